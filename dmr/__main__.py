@@ -1,0 +1,5 @@
+"""Runs the `dmr` command as `python -m dmr`."""
+
+from dmr.cli import main
+
+main()

@@ -1,0 +1,12 @@
+"""Random credentials. They are long enough that a plain SHA-256 is safe to store."""
+
+import hashlib
+import secrets
+
+
+def make_secret(prefix: str = "") -> str:
+    return prefix + secrets.token_urlsafe(32)
+
+
+def hash_secret(secret: str) -> bytes:
+    return hashlib.sha256(secret.encode(errors="replace")).digest()

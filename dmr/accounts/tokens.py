@@ -1,0 +1,119 @@
+"""Personal tokens. A token acts as its user, and only its hash is stored."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from dmr import audit
+from dmr.accounts.secrets import hash_secret, make_secret
+from dmr.accounts.users import User
+from dmr.db.queries import Connection, execute, fetch_all, fetch_one, fetch_value
+from dmr.errors import InvalidArgument, NotFound
+
+TOKEN_PREFIX = "dmr_"
+MAX_ACTIVE_TOKENS = 10
+MAX_NAME_CHARACTERS = 100
+MAX_LIFETIME_DAYS = 3650
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    name: str
+    created_at: datetime
+    expires_at: datetime | None
+    last_used_at: datetime | None
+    expired: bool
+
+
+@dataclass(frozen=True)
+class Credential:
+    """A token or a connection that was just presented and is valid."""
+
+    id: int
+    user_id: int
+    # Last use is kept to the minute, so that most calls write nothing.
+    use_is_unrecorded: bool
+
+
+def create_token(connection: Connection, actor: str, user: User, name: str, *, days: int | None) -> tuple[Token, str]:
+    """Returns the token and its secret, which cannot be read again."""
+    name = name.strip()
+    if not (0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable()):
+        raise InvalidArgument(f"A token needs a name of 1 to {MAX_NAME_CHARACTERS} printable characters.")
+    if days is not None and not 1 <= days <= MAX_LIFETIME_DAYS:
+        raise InvalidArgument(f"A token's lifetime must be 1 to {MAX_LIFETIME_DAYS:,} days.")
+    # The lock makes concurrent creations count one after another.
+    if fetch_value(connection, "SELECT disabled FROM users WHERE id = %(id)s FOR NO KEY UPDATE", id=user.id):
+        raise InvalidArgument("That user is disabled.")
+    if sum(not token.expired for token in list_tokens(connection, user)) >= MAX_ACTIVE_TOKENS:
+        raise InvalidArgument(f"A user can have {MAX_ACTIVE_TOKENS} active tokens. Revoke one first.")
+    secret = make_secret(TOKEN_PREFIX)
+    [token] = fetch_all(
+        connection,
+        Token,
+        """
+        INSERT INTO tokens (user_id, hash, name, expires_at)
+        VALUES (%(user_id)s, %(hash)s, %(name)s, now() + make_interval(days => %(days)s))
+        RETURNING id, name, created_at, expires_at, last_used_at, false AS expired
+        """,
+        user_id=user.id,
+        hash=hash_secret(secret),
+        name=name,
+        days=days,
+    )
+    audit.record(connection, actor, "token.created", user.email, f"token {token.id}")
+    return token, secret
+
+
+def list_tokens(connection: Connection, user: User) -> list[Token]:
+    """The user's tokens that are not revoked, newest first."""
+    return fetch_all(
+        connection,
+        Token,
+        """
+        SELECT id, name, created_at, expires_at, last_used_at, coalesce(expires_at <= now(), false) AS expired
+        FROM tokens
+        WHERE user_id = %(user_id)s AND revoked_at IS NULL
+        ORDER BY id DESC
+        """,
+        user_id=user.id,
+    )
+
+
+def revoke_token(connection: Connection, actor: str, token_id: int, *, owner: User | None) -> None:
+    """With an `owner`, anyone else's token is not found."""
+    email = fetch_value(
+        connection,
+        """
+        UPDATE tokens SET revoked_at = now()
+        FROM users
+        WHERE tokens.id = %(id)s AND revoked_at IS NULL
+          AND users.id = tokens.user_id AND users.id = coalesce(%(owner)s, users.id)
+        RETURNING users.email
+        """,
+        id=token_id,
+        owner=owner.id if owner else None,
+    )
+    if email is None:
+        raise NotFound("There is no such token.")
+    audit.record(connection, actor, "token.revoked", email, f"token {token_id}")
+
+
+def find_token(connection: Connection, secret: str) -> Credential | None:
+    """None alike for a token that is unknown, revoked or expired, and for a disabled user's."""
+    return fetch_one(
+        connection,
+        Credential,
+        """
+        SELECT t.id, t.user_id, coalesce(t.last_used_at < now() - interval '1 minute', true) AS use_is_unrecorded
+        FROM tokens t
+        JOIN users u ON u.id = t.user_id
+        WHERE t.hash = %(hash)s AND t.revoked_at IS NULL AND NOT u.disabled
+          AND (t.expires_at IS NULL OR t.expires_at > now())
+        """,
+        hash=hash_secret(secret),
+    )
+
+
+def record_token_use(connection: Connection, token_id: int) -> None:
+    execute(connection, "UPDATE tokens SET last_used_at = now() WHERE id = %(id)s", id=token_id)

@@ -1,0 +1,106 @@
+"""The people who may sign in."""
+
+import re
+from dataclasses import dataclass
+
+from dmr import audit
+from dmr.accounts.attempts import forget_attempts
+from dmr.db.queries import Connection, execute, fetch_all, fetch_column, fetch_one
+from dmr.errors import InvalidArgument, NotFound
+
+MAX_EMAIL_CHARACTERS = 254
+_EMAIL = re.compile(r"[^@\s<>]+@[^@\s<>]+")
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    email: str
+    admin: bool
+    disabled: bool
+
+
+def normalise_email(email: str) -> str:
+    return email.strip().lower()
+
+
+def add_user(connection: Connection, actor: str, email: str, *, admin: bool, password_hash: str | None = None) -> User:
+    email = normalise_email(email)
+    if len(email) > MAX_EMAIL_CHARACTERS or not (_EMAIL.fullmatch(email) and email.isprintable()):
+        raise InvalidArgument("That is not an email address.")
+    user = fetch_one(
+        connection,
+        User,
+        """
+        INSERT INTO users (email, admin, password_hash)
+        VALUES (%(email)s, %(admin)s, %(password_hash)s)
+        ON CONFLICT (email) DO NOTHING
+        RETURNING id, email, admin, disabled
+        """,
+        email=email,
+        admin=admin,
+        password_hash=password_hash,
+    )
+    if user is None:
+        raise InvalidArgument(f"There is already a user {email}.")
+    audit.record(connection, actor, "user.added", email, "administrator" if admin else "member")
+    return user
+
+
+def find_user(connection: Connection, email: str) -> User | None:
+    return fetch_one(
+        connection,
+        User,
+        "SELECT id, email, admin, disabled FROM users WHERE email = %(email)s",
+        email=normalise_email(email),
+    )
+
+
+def get_user(connection: Connection, email: str) -> User:
+    user = find_user(connection, email)
+    if user is None:
+        raise NotFound("There is no user with that email address.")
+    return user
+
+
+def list_users(connection: Connection) -> list[User]:
+    return fetch_all(connection, User, "SELECT id, email, admin, disabled FROM users ORDER BY email")
+
+
+def set_admin(connection: Connection, actor: str, user: User, *, admin: bool) -> None:
+    if not admin:
+        _keep_an_administrator(connection, user)
+    execute(connection, "UPDATE users SET admin = %(admin)s WHERE id = %(id)s", admin=admin, id=user.id)
+    audit.record(connection, actor, "user.role_changed", user.email, "administrator" if admin else "member")
+
+
+def set_disabled(connection: Connection, actor: str, user: User, *, disabled: bool) -> None:
+    """Disabling also ends the user's sessions, links and connections. Tokens are kept, and refused meanwhile."""
+    if disabled:
+        _keep_an_administrator(connection, user)
+        _sign_out_everywhere(connection, user)
+        execute(connection, "DELETE FROM oauth_connections WHERE user_id = %(id)s", id=user.id)
+    execute(connection, "UPDATE users SET disabled = %(disabled)s WHERE id = %(id)s", disabled=disabled, id=user.id)
+    audit.record(connection, actor, "user.disabled" if disabled else "user.enabled", user.email)
+
+
+def set_password(connection: Connection, actor: str, user: User, password_hash: str) -> None:
+    """Also ends the user's sessions and links, and forgets their failed attempts."""
+    execute(connection, "UPDATE users SET password_hash = %(hash)s WHERE id = %(id)s", hash=password_hash, id=user.id)
+    _sign_out_everywhere(connection, user)
+    forget_attempts(connection, f"email:{user.email}")
+    audit.record(connection, actor, "user.password_changed", user.email)
+
+
+def _sign_out_everywhere(connection: Connection, user: User) -> None:
+    execute(connection, "DELETE FROM sessions WHERE user_id = %(id)s", id=user.id)
+    execute(connection, "DELETE FROM sign_in_links WHERE user_id = %(id)s", id=user.id)
+
+
+def _keep_an_administrator(connection: Connection, leaving: User) -> None:
+    # Locked, so that two administrators cannot remove each other at the same moment.
+    administrators = fetch_column(
+        connection, "SELECT id FROM users WHERE admin AND NOT disabled ORDER BY id FOR UPDATE"
+    )
+    if administrators == [leaving.id]:
+        raise InvalidArgument("That is the last administrator. Make someone else an administrator first.")

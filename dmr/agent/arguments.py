@@ -1,0 +1,74 @@
+"""Tool arguments: Marshmallow schemas that both check a call and describe it to clients."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from apispec import APISpec
+from apispec.ext.marshmallow import MarshmallowPlugin
+from marshmallow import EXCLUDE, Schema, ValidationError, fields, pre_load, validate
+
+
+class BadArguments(Exception):
+    """The message names each argument and its rule, and never a value."""
+
+
+class Arguments(Schema):
+    class Meta:
+        unknown = EXCLUDE
+
+    @pre_load
+    def _drop_empty_optionals(self, data: Any, **_: Any) -> Any:
+        """Clients send "" or null for an argument that they mean to leave out."""
+        known = ((name, data[name]) for name in self.fields if name in data)
+        return {name: value for name, value in known if self.fields[name].required or value not in (None, "")}
+
+
+class Text(fields.String):
+    """Drops NUL, which Postgres refuses and no stored text holds."""
+
+    def __init__(self, description: str, *, longest: int | None = 1024, required: bool = False) -> None:
+        limit = validate.Length(max=longest, error="Must be at most {max} characters.") if longest else None
+        super().__init__(required=required, validate=limit, metadata={"description": description})
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> str:
+        return super()._deserialize(value, attr, data, **kwargs).replace("\x00", "")
+
+
+class Clamped(fields.Integer):
+    """A number outside its range is moved into it, so the schema states no minimum or maximum."""
+
+    def __init__(self, description: str, *, default: int, least: int = 1, most: int = 2**31 - 1) -> None:
+        super().__init__(load_default=default, metadata={"description": description})
+        self._range = (least, most)
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> int:
+        least, most = self._range
+        return max(least, min(super()._deserialize(value, attr, data, **kwargs), most))
+
+
+def repository_argument(*, required: bool, purpose: str = "The repository") -> Text:
+    return Text(f"{purpose}, as owner/name from list_repositories.", required=required)
+
+
+def load_arguments(schema: type[Arguments], given: Mapping[str, Any] | None) -> dict[str, Any]:
+    try:
+        return dict(_instance(schema).load(given or {}))
+    except ValidationError as error:
+        rules = (f"{name}: {' '.join(messages)}" for name, messages in error.messages_dict.items())
+        raise BadArguments(f"Invalid arguments. {' '.join(rules)}") from None
+
+
+@functools.cache
+def describe_arguments(schema: type[Arguments]) -> dict[str, Any]:
+    """The JSON Schema, in the plain shape that every client accepts."""
+    plugin = MarshmallowPlugin()
+    APISpec("arguments", "1", "3.1.0", plugins=[plugin])
+    assert plugin.converter is not None
+    described = plugin.converter.schema2jsonschema(schema)
+    return {key: described[key] for key in ("type", "properties", "required") if key in described}
+
+
+@functools.cache
+def _instance(schema: type[Arguments]) -> Arguments:
+    return schema()

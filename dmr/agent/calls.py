@@ -1,0 +1,71 @@
+"""Runs a tool: checks its arguments, keeps its deadline, cleans its result and logs its outcome."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dmr.agent.arguments import BadArguments, load_arguments
+from dmr.agent.refusals import UNAVAILABLE_MESSAGE
+from dmr.agent.rendering import render
+from dmr.agent.tool import Call, Result, Tool
+from dmr.agent.untrusted import NOTICE, clean, fence
+from dmr.errors import ProductError, TimedOut, Unavailable
+from dmr.logs import log, log_failure
+
+
+@dataclass(frozen=True)
+class Answer:
+    structured: dict[str, Any]
+    text: str
+    error: str | None = None
+
+
+def call_tool(call: Call, tool: Tool, given: Mapping[str, Any] | None) -> Answer:
+    """Raises BadArguments, or Refusal over the rate limit. Every other failure is an Answer."""
+    return run_logged(call, tool.name, lambda: _present(tool.run(call, **load_arguments(tool.arguments, given))))
+
+
+def run_logged(call: Call, name: str, work: Callable[[], Answer]) -> Answer:
+    call.charge()
+    started = time.monotonic()
+    outcome = "error"
+    try:
+        answer = work()
+        # CPU work cannot be interrupted, so it may end late.
+        if not call.seconds_left:
+            raise TimedOut("The tool ran too long.")
+        outcome = "ok"
+    except Unavailable as error:
+        outcome = "timeout" if isinstance(error, TimedOut) else "unavailable"
+        answer = _failure(Unavailable.code, UNAVAILABLE_MESSAGE)
+    except ProductError as error:
+        answer = _failure(error.code, str(error))
+    except BadArguments:
+        raise
+    except Exception as error:
+        log_failure("mcp.tool.crashed", error, tool=name)
+        outcome = "unavailable"
+        answer = _failure(Unavailable.code, UNAVAILABLE_MESSAGE)
+    finally:
+        log(
+            "mcp.tool.finished",
+            level=logging.INFO if outcome in ("ok", "error") else logging.WARNING,
+            tool=name,
+            ref=call.ref,
+            outcome=outcome,
+            duration_ms=round((time.monotonic() - started) * 1000, 1),
+        )
+    return answer
+
+
+def _present(result: Result) -> Answer:
+    data = clean(result.data)
+    shown = render(data if result.fenced is None else clean(result.fenced))
+    text = f"{result.guidance}\n\n{fence(shown)}" if shown else result.guidance
+    return Answer({**data, **result.server_fields, "notice": NOTICE}, text)
+
+
+def _failure(code: str, message: str) -> Answer:
+    return Answer({"error": code, "message": message}, message, code)

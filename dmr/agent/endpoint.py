@@ -1,0 +1,137 @@
+"""The /api/mcp blueprint: the seven checks, in their order. It reads no cookie and sets none."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+import gevent
+import pydantic_core
+from flask import Blueprint, Response, request
+from flask.blueprints import BlueprintSetupState
+from mcp_types.jsonrpc import PARSE_ERROR
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
+from werkzeug.routing import Rule
+
+from dmr.agent.callers import Caller, find_caller
+from dmr.agent.protocol import Reply, answer_rpc
+from dmr.agent.refusals import Refusal
+from dmr.agent.rpc_error import RpcError
+from dmr.agent.slots import SlotRegistry
+from dmr.agent.tool import Call
+from dmr.errors import Unavailable
+from dmr.logs import log
+from dmr.services import Services
+from dmr.workspace.switches import Switches, get_switches
+
+PATHS = ("/api/mcp", "/api/mcp/", "/mcp", "/mcp/")
+MAX_BODY_BYTES = 262_144
+# How long the checks wait for the database before the answer is 503.
+CHECK_SECONDS = 3.0
+# Connections that tools never take.
+RESERVED_CONNECTIONS = 2
+
+
+def create_blueprint(services: Services) -> Blueprint:
+    blueprint = Blueprint("agent", __name__)
+    endpoint = Endpoint(services)
+
+    # Rules with no method list take every method, so that check 1 comes before check 2 for all of them.
+    @blueprint.record
+    def add_rules(state: BlueprintSetupState) -> None:
+        for path in PATHS:
+            state.app.url_map.add(Rule(path, endpoint="agent.endpoint"))
+        state.app.view_functions["agent.endpoint"] = endpoint.answer
+
+    return blueprint
+
+
+class Endpoint:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._settings = services.settings
+        self._slots = SlotRegistry()
+        self._lanes = threading.Semaphore(max(services.database.size - RESERVED_CONNECTIONS, 1))
+
+    def answer(self) -> Response:
+        try:
+            caller = self._admit()
+            with self._slots.hold(caller.ref):
+                status, body = self._serve(caller)
+        except Refusal as refusal:
+            _log_refusal(refusal.status, refusal.reason)
+            return _respond(refusal.status, {"error": refusal.message}, refusal.headers)
+        if status >= 400:
+            _log_refusal(status, "protocol")
+        return _respond(status, body, {})
+
+    def _admit(self) -> Caller:
+        """Checks 1 to 5."""
+        database = self._services.database
+        try:
+            with database.read(seconds=CHECK_SECONDS) as connection:
+                switches = get_switches(connection)
+                self._check_request(switches)
+                caller = find_caller(connection, self._settings, switches, request.headers.get("Authorization"))
+        except Unavailable as error:
+            raise Refusal("unavailable") from error
+        if caller is None:
+            raise Refusal("unauthorized")
+        if caller.record_use:
+            with suppress(Unavailable), database.write(seconds=1) as connection:
+                caller.record_use(connection)
+        return caller
+
+    def _check_request(self, switches: Switches) -> None:
+        if not switches.mcp:
+            raise Refusal("disabled")
+        if request.method != "POST":
+            raise Refusal("method")
+        origin = self._settings.origin
+        if request.headers.get("Origin", origin) != origin or request.headers.get("Sec-Fetch-Site") == "cross-site":
+            raise Refusal("origin")
+        if (request.content_length or 0) > MAX_BODY_BYTES:
+            raise Refusal("too_large")
+
+    def _serve(self, caller: Caller) -> Reply:
+        try:
+            body = pydantic_core.from_json(self._read_body(), allow_inf_nan=False)
+        except ValueError:
+            return 400, RpcError(PARSE_ERROR, "Invalid JSON body").reply(None)
+        deadline = time.monotonic() + self._settings.call_timeout_seconds
+        call = Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, lambda: None)
+        if not request.is_json:
+            raise Refusal("content_type")
+        if request.headers.get("Accept") and not _accepts_json():
+            raise Refusal("not_acceptable")
+        return answer_rpc(call, body, {name.lower(): value for name, value in request.headers if name[:3] == "Mcp"})
+
+    def _read_body(self) -> bytes:
+        # Flask silently cuts a chunked body at its limit, so one byte more is allowed and then noticed.
+        request.max_content_length = MAX_BODY_BYTES + 1
+        try:
+            with gevent.Timeout(self._settings.call_timeout_seconds, Refusal("body_timeout")):
+                body = request.get_data(cache=False)
+        except RequestEntityTooLarge as error:
+            raise Refusal("too_large") from error
+        except ClientDisconnected as error:
+            raise Refusal("body_incomplete") from error
+        if len(body) > MAX_BODY_BYTES:
+            raise Refusal("too_large")
+        return body
+
+
+def _accepts_json() -> bool:
+    accepted = (kind.partition(";")[0].lower() for kind, quality in request.accept_mimetypes if quality)
+    return any(kind in ("application/json", "application/*", "*/*") for kind in accepted)
+
+
+def _log_refusal(status: int, reason: str) -> None:
+    log("mcp.request.refused", level=logging.WARNING if status >= 500 else logging.INFO, status=status, reason=reason)
+
+
+def _respond(status: int, body: Any, headers: dict[str, str]) -> Response:
+    content = b"" if body is None else pydantic_core.to_json(body)
+    headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", **headers}
+    return Response(content, status, headers, content_type="application/json")

@@ -1,0 +1,108 @@
+"""JSON-RPC for both eras of MCP.
+
+The SDK's server is asyncio and fails under gevent, so dispatch is done here, synchronously. The SDK still
+says what each revision's requests and results look like.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mcp.shared import inbound
+from mcp_types import PROTOCOL_VERSION_META_KEY, SERVER_INFO_META_KEY
+from mcp_types.jsonrpc import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND
+from mcp_types.methods import CLIENT_REQUESTS, parse_client_request, serialize_server_result
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
+
+from dmr.agent.arguments import BadArguments
+from dmr.agent.methods import METHODS, SERVER_INFO
+from dmr.agent.rpc_error import RpcError
+from dmr.agent.tool import Call
+
+MAX_BATCH_MESSAGES = 20
+VERSION_WITHOUT_HEADER = "2025-03-26"
+BATCHING_VERSIONS = ("2024-11-05", "2025-03-26")
+# A read is never cached, because what a caller may see can change at any request.
+LIST_TTL_MS = 300_000
+
+# An HTTP status and a JSON body, which is None for a notification.
+Reply = tuple[int, Any]
+
+
+def answer_rpc(call: Call, body: Any, headers: Mapping[str, str]) -> Reply:
+    """`headers` has lower-case names."""
+    if not isinstance(body, list):
+        return _answer_message(call, body, headers)
+    if problem := _find_batch_problem(body, headers):
+        return 400, problem.reply(None)
+    replies = [reply for _, reply in (_answer_message(call, message, headers) for message in body) if reply]
+    return (200, replies) if replies else (202, None)
+
+
+def _find_batch_problem(batch: list[Any], headers: Mapping[str, str]) -> RpcError | None:
+    if headers.get(inbound.MCP_PROTOCOL_VERSION_HEADER, VERSION_WITHOUT_HEADER) not in BATCHING_VERSIONS:
+        return RpcError(INVALID_REQUEST, "This protocol version has no batches")
+    if not 1 <= len(batch) <= MAX_BATCH_MESSAGES:
+        return RpcError(INVALID_PARAMS, "Invalid protocol batch")
+    if sum(isinstance(message, dict) and message.get("method") == "tools/call" for message in batch) > 1:
+        return RpcError(INVALID_PARAMS, "Only one tools/call is allowed per request")
+    return None
+
+
+def _answer_message(call: Call, message: Any, headers: Mapping[str, str]) -> Reply:
+    request_id = message.get("id") if isinstance(message, dict) else None
+    if type(request_id) not in (int, str):
+        request_id = None
+    try:
+        if not _is_request(message, request_id):
+            return 202, None
+        result = _dispatch(call, message, _negotiate(message, headers))
+    except RpcError as error:
+        return error.status, error.reply(request_id)
+    return 200, {"jsonrpc": "2.0", "id": request_id, "result": result}
+
+
+def _is_request(message: Any, request_id: object) -> bool:
+    """False for a notification or a client's response. Raises RpcError for what is none of the three."""
+    if isinstance(message, dict) and message.get("jsonrpc") == "2.0":
+        if "method" not in message and ("result" in message or "error" in message):
+            return False
+        well_formed = isinstance(message.get("method"), str) and isinstance(message.get("params"), dict | None)
+        if well_formed and (request_id is not None or "id" not in message):
+            return request_id is not None
+    raise RpcError(INVALID_REQUEST, "Invalid request format", status=400)
+
+
+def _negotiate(message: dict[str, Any], headers: Mapping[str, str]) -> str:
+    """The revision to answer in."""
+    version = headers.get(inbound.MCP_PROTOCOL_VERSION_HEADER, VERSION_WITHOUT_HEADER)
+    meta = (message.get("params") or {}).get("_meta")
+    route: inbound.InboundModernRoute | inbound.InboundLadderRejection | None
+    if version in MODERN_PROTOCOL_VERSIONS or (isinstance(meta, dict) and PROTOCOL_VERSION_META_KEY in meta):
+        route = inbound.classify_inbound_request(message, headers=headers)
+    else:
+        known = (*HANDSHAKE_PROTOCOL_VERSIONS, *MODERN_PROTOCOL_VERSIONS)
+        route = inbound.unsupported_protocol_version_rejection(version[:32], known)
+    if isinstance(route, inbound.InboundLadderRejection):
+        raise RpcError(route.code, route.message, status=inbound.ERROR_CODE_HTTP_STATUS[route.code], data=route.data)
+    return version
+
+
+def _dispatch(call: Call, message: dict[str, Any], version: str) -> dict[str, Any]:
+    method = message["method"]
+    modern = version in MODERN_PROTOCOL_VERSIONS
+    if method not in METHODS or (method, version) not in CLIENT_REQUESTS:
+        raise RpcError(METHOD_NOT_FOUND, "Method not found", status=404 if modern else 200)
+    try:
+        request = parse_client_request(method, version, message.get("params"))
+    except ValidationError:
+        raise RpcError(INVALID_PARAMS, "The params do not fit this method.") from None
+    try:
+        result = METHODS[method](call, request.params)
+    except BadArguments as error:
+        raise RpcError(INVALID_PARAMS, str(error)) from None
+    if modern:
+        result |= {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: SERVER_INFO}}
+        if method not in ("tools/call", "prompts/get"):
+            result |= {"ttlMs": 0 if method == "resources/read" else LIST_TTL_MS, "cacheScope": "private"}
+    return serialize_server_result(method, version, result)

@@ -1,0 +1,74 @@
+"""What a tool is: one schema, one function, and its entry in `tools.TOOLS`."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from dmr.agent.arguments import Arguments
+from dmr.catalog.urls import page_path
+from dmr.db.queries import Connection
+from dmr.db.viewer import Viewer
+from dmr.errors import TimedOut
+from dmr.services import Services
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request's identity and its one deadline."""
+
+    services: Services
+    viewer: Viewer
+    # What the log calls the credential.
+    ref: str
+    deadline: float
+    # Holds tools to a part of the pool, so that slow ones leave connections for the checks and the portal.
+    lanes: threading.Semaphore
+    # Raises Refusal when the caller is over their rate.
+    charge: Callable[[], None]
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.deadline - time.monotonic(), 0)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        if not self.lanes.acquire(timeout=self.seconds_left):
+            raise TimedOut("No connection came free in time.")
+        try:
+            with self.services.database.read(seconds=self.seconds_left) as connection:
+                yield connection
+        finally:
+            self.lanes.release()
+
+    def url(self, repository: str, route: str = "") -> str:
+        return self.services.settings.origin + page_path(repository, route)
+
+
+@dataclass(frozen=True)
+class Result:
+    # Cleaned before it is sent, since any of it may be repository text.
+    data: dict[str, Any]
+    # The server's own words, which stand before the fence. Never put repository text here.
+    guidance: str
+    # Server-written fields of the structured result, which stay out of the fence.
+    server_fields: Mapping[str, Any] = field(default_factory=dict)
+    # What the fence shows in place of `data`.
+    fenced: Any = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    title: str
+    description: str
+    arguments: type[Arguments]
+    # Called with the Call and the loaded arguments as keywords.
+    run: Callable[..., Result]
+
+
+def format_time(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z") if moment else None

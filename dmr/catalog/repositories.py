@@ -1,0 +1,101 @@
+"""Repositories as a viewer sees them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from dmr.catalog.urls import find_source_url
+from dmr.db.queries import Connection, fetch_all, fetch_rows
+from dmr.db.viewer import Viewer
+from dmr.errors import InvalidArgument, NotFound
+from dmr.workspace.addresses import is_name
+
+MAX_VOCABULARY_VALUES = 100
+
+
+@dataclass(frozen=True)
+class Repository:
+    id: int
+    name: str
+    description: str | None
+    is_okf: bool
+    okf_version: str | None
+    documents: int
+    docs_folder: str
+    synced_at: datetime | None
+    commit: str | None
+    source: str
+    on_github: bool
+
+    def source_url(self, file: str = "") -> str | None:
+        return find_source_url(self.source, self.commit, file, on_github=self.on_github)
+
+    def github_url(self, file: str = "") -> str | None:
+        return self.source_url(file) if self.on_github else None
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Values in use with their counts, most used first."""
+
+    types: dict[str, int]
+    tags: dict[str, int]
+    statuses: dict[str, int]
+
+    @classmethod
+    def from_rows(cls, rows: list[tuple[str, str, int]]) -> "Vocabulary":
+        return cls(*({value: n for of, value, n in rows if of == field} for field in ("type", "tag", "status")))
+
+
+def list_repositories(
+    connection: Connection, viewer: Viewer, *, limit: int | None = None, name: str | None = None
+) -> list[Repository]:
+    return fetch_all(
+        connection,
+        Repository,
+        """
+        SELECT id, name, description, is_okf, okf_version, documents, docs_folder, synced_at, commit, source,
+               github_id IS NOT NULL OR starts_with(source, 'https://github.com/') AS on_github
+        FROM visible_repositories(%(viewer)s)
+        WHERE %(name)s::text IS NULL OR lower(name) = lower(%(name)s)
+        ORDER BY lower(name)
+        LIMIT %(limit)s
+        """,
+        viewer=viewer,
+        name=name,
+        limit=limit,
+    )
+
+
+def get_repository(connection: Connection, viewer: Viewer, name: str) -> Repository:
+    """A hidden repository is not found, exactly like one that does not exist."""
+    name = name.strip()
+    if not is_name(name):
+        raise InvalidArgument("The repository must be written as owner/name.")
+    found = list_repositories(connection, viewer, name=name)
+    if not found:
+        raise NotFound("There is no such repository.")
+    return found[0]
+
+
+def get_vocabulary(
+    connection: Connection, viewer: Viewer, repository: Repository, *, limit: int | None = MAX_VOCABULARY_VALUES
+) -> Vocabulary:
+    rows = fetch_rows(
+        connection,
+        """
+        SELECT field, value, count
+        FROM (
+            SELECT field, value, count(*), row_number() OVER (PARTITION BY field ORDER BY count(*) DESC, value) AS rank
+            FROM visible_repositories(%(viewer)s) r
+            JOIN documents d ON d.repository_id = r.id, document_labels(d.type, d.status, d.tags)
+            WHERE r.id = %(id)s AND (d.type IS NOT NULL OR d.status IS NOT NULL OR d.tags <> '{}')
+            GROUP BY field, value
+        ) counted
+        WHERE rank <= coalesce(%(limit)s, rank)
+        ORDER BY rank
+        """,
+        viewer=viewer,
+        id=repository.id,
+        limit=limit,
+    )
+    return Vocabulary.from_rows(rows)

@@ -1,0 +1,68 @@
+"""The search in which every word must match."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dmr.catalog.hits import Hit, load_hits
+from dmr.db.queries import Connection
+from dmr.errors import InvalidArgument
+from dmr.search.best_passage import score_passages
+from dmr.search.matching import Matches, Scope, Slots, best_slots, match_documents
+from dmr.search.words import QueryWord, parse_query
+
+MAX_QUERY_CHARACTERS = 256
+MAX_CLOSEST = 5
+
+
+@dataclass(frozen=True)
+class WordResults:
+    hits: list[Hit]
+    matches: Matches
+    # Every document that has all the words.
+    slots: Slots
+    # When there is none: the documents with the most words, and the words that no document has
+    # (or, if each occurs somewhere, those that the closest document lacks).
+    closest: list[Hit]
+    unmatched_words: list[str]
+
+    @property
+    def total(self) -> int:
+        return len(self.slots)
+
+
+def parse_words(query: str) -> list[QueryWord]:
+    words = parse_query(query)
+    if not words:
+        raise InvalidArgument("The query needs at least one word.")
+    return words
+
+
+def search_words(connection: Connection, scope: Scope, query: str, *, limit: int, offset: int = 0) -> WordResults:
+    words = parse_words(query)
+    matches = match_documents(connection, scope, words)
+    slots = matches.having([term for word in words for term in word.required])
+    if len(slots):
+        page = best_slots(matches.scores, slots, offset + limit)[offset:]
+        return WordResults(_load(connection, scope, matches, page), matches, slots, [], [])
+
+    holders = [matches.having(word.required) for word in words]
+    words_held = np.bincount(np.concatenate(holders), minlength=len(matches.scores))
+    candidates = np.flatnonzero(words_held) if words_held.any() else np.flatnonzero(matches.scores)
+    closest = _find_closest(matches, words_held, candidates)
+    absent = [word.text for word, held in zip(words, holders, strict=True) if not len(held)]
+    lacking = absent or [word.text for word, held in zip(words, holders, strict=True) if closest[0] not in held]
+    return WordResults([], matches, slots, _load(connection, scope, matches, closest), lacking)
+
+
+def _find_closest(matches: Matches, words_held: Slots, candidates: Slots) -> Slots:
+    """Most words first, and among equals the best score."""
+    if not len(candidates):
+        return candidates
+    return best_slots(matches.scores + words_held * (matches.scores.max() + 1), candidates, MAX_CLOSEST)
+
+
+def _load(connection: Connection, scope: Scope, matches: Matches, slots: Slots) -> list[Hit]:
+    keys = matches.keys(slots)
+    positions = [int(scores.argmax()) for scores in score_passages(connection, keys, matches.weights)]
+    return load_hits(connection, scope.viewer, keys, positions)

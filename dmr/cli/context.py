@@ -1,0 +1,43 @@
+"""What a command needs before it can work: settings, a running database and a current schema."""
+
+import dataclasses
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from dmr.db.embedded import database_url
+from dmr.db.migrate import migrate
+from dmr.db.pool import Database
+from dmr.db.queries import Connection
+from dmr.logs import configure_logs
+from dmr.services import Services
+from dmr.settings import Settings, load_settings
+
+# Removing a large repository is the slowest thing a command does in one transaction.
+COMMAND_SECONDS = 600
+
+
+@contextmanager
+def open_services(settings: Settings | None = None, *, connections: int = 2) -> Iterator[Services]:
+    settings = settings or load_settings()
+    # Unwinds like Ctrl-C does, so that the embedded Postgres is stopped.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    with database_url(settings) as url:
+        migrate(url)
+        with closing(Database(url, size=connections)) as database:
+            yield Services(dataclasses.replace(settings, database_url=url), database)
+
+
+@contextmanager
+def open_command() -> Iterator[Services]:
+    """For commands that talk to a person. Audit lines go to standard error when that is not a terminal."""
+    configure_logs("INFO", sys.stderr, only=() if sys.stderr.isatty() else ("audit.recorded",))
+    with open_services() as services:
+        yield services
+
+
+@contextmanager
+def transaction() -> Iterator[Connection]:
+    with open_command() as services, services.database.write(seconds=COMMAND_SECONDS) as connection:
+        yield connection

@@ -1,0 +1,129 @@
+"""`dmr repo`."""
+
+import dataclasses
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from dmr.audit import COMMAND_LINE
+from dmr.cli.context import open_command, transaction
+from dmr.cli.output import print_table
+from dmr.settings import Settings, load_settings
+from dmr.sync.opening import check_source
+from dmr.workspace import repositories
+from dmr.workspace.addresses import normalise_source
+from dmr.workspace.credentials import encrypt_token
+from dmr.workspace.repositories import AUDIENCES, Configuration, ManagedRepository
+
+_name = click.argument("name", metavar="OWNER/NAME")
+
+
+def _configuration_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--token-stdin", is_flag=True, help="Read an access token from standard input."),
+        click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out matching paths. Repeatable."),
+        click.option("--include", multiple=True, metavar="GLOB", help="Read only matching paths. Repeatable."),
+        click.option("--audience", type=click.Choice(AUDIENCES), help="Who may read it. Default: members."),
+        click.option("--ref", help="A branch or a tag. Default: the default branch."),
+        click.option("--docs", metavar="FOLDER", help="Default: docs, doc or documentation, else the root."),
+    ):
+        command = option(command)
+    return command
+
+
+def _apply(settings: Settings, base: Configuration, *, token_stdin: bool, **options: Any) -> Configuration:
+    given = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items()}
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value not in (None, [])}
+    wanted = dataclasses.replace(base, **changes)
+    if token_stdin:
+        token = click.prompt("Access token", hide_input=True) if sys.stdin.isatty() else sys.stdin.read()
+        wanted = dataclasses.replace(wanted, encrypted_token=encrypt_token(settings, wanted.source, token))
+    return wanted
+
+
+@click.group()
+def repo() -> None:
+    """Manage repositories."""
+
+
+@repo.command()
+@_name
+@click.argument("source")
+@_configuration_options
+def add(name: str, source: str, **options: Any) -> None:
+    """Register a git URL or a local folder."""
+    settings = load_settings()
+    wanted = _apply(settings, Configuration(name=name, source=normalise_source(source)), **options)
+    check_source(settings, wanted)
+    with transaction() as connection:
+        added = repositories.add_repository(connection, COMMAND_LINE, wanted)
+    click.echo(f"Added {added.name}. A running worker syncs it now, and so does `dmr sync {added.name}`.")
+
+
+@repo.command("set")
+@_name
+@click.option("--source", help="Another git URL or folder. An access token does not follow it to another host.")
+@click.option("--no-token", is_flag=True, help="Forget the access token.")
+@_configuration_options
+def set_(name: str, source: str | None, no_token: bool, **options: Any) -> None:
+    """Change a repository. An empty value restores the default."""
+    with open_command() as services:
+        with services.database.read() as connection:
+            current = repositories.get_repository(connection, name)
+        base = repositories.with_source(current, normalise_source(source)) if source else current
+        wanted = _apply(
+            services.settings, dataclasses.replace(base, encrypted_token=None) if no_token else base, **options
+        )
+        if repositories.reads_differently(current, wanted):
+            check_source(services.settings, wanted)
+        with services.database.write() as connection:
+            repositories.update_repository(connection, COMMAND_LINE, current, wanted)
+    click.echo(f"Changed {current.name}.")
+
+
+@repo.command("list")
+def list_() -> None:
+    """List repositories with their last sync."""
+    with transaction() as connection:
+        found = repositories.list_repositories(connection)
+    print_table(
+        ("Repository", "Audience", "Documents", "Last sync", "Source", "State"),
+        ((each.name, each.audience, each.documents, each.synced_at, each.source, _state(each)) for each in found),
+    )
+
+
+def _state(repository: ManagedRepository) -> str:
+    return f"{repository.state}: {repository.sync_error}" if repository.sync_error else repository.state
+
+
+@repo.command()
+@_name
+def remove(name: str) -> None:
+    """Remove a repository and all that was synced from it."""
+    with transaction() as connection:
+        repositories.remove_repository(connection, COMMAND_LINE, repositories.get_repository(connection, name))
+    click.echo(f"Removed {name}.")
+
+
+@repo.command()
+@_name
+def block(name: str) -> None:
+    """Hide a repository from everyone, keeping its content."""
+    _set_blocked(name, blocked=True)
+
+
+@repo.command()
+@_name
+def unblock(name: str) -> None:
+    """Show a blocked repository again."""
+    _set_blocked(name, blocked=False)
+
+
+def _set_blocked(name: str, *, blocked: bool) -> None:
+    with transaction() as connection:
+        repositories.set_blocked(
+            connection, COMMAND_LINE, repositories.get_repository(connection, name), blocked=blocked
+        )
+    click.echo(f"{'Blocked' if blocked else 'Unblocked'} {name}.")

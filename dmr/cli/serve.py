@@ -1,0 +1,137 @@
+"""`dmr serve`: everything on one machine, from one command."""
+
+import http.client
+import itertools
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+
+import click
+
+from dmr.accounts import tokens, users
+from dmr.accounts.agent_setup import claude_code_command
+from dmr.accounts.passwords import hash_password
+from dmr.audit import COMMAND_LINE
+from dmr.cli.children import child
+from dmr.cli.context import open_services
+from dmr.cli.syncing import sync_now
+from dmr.cli.users import make_password
+from dmr.errors import InvalidArgument, SourceError, Unavailable
+from dmr.logs import configure_logs
+from dmr.services import Services
+from dmr.settings import load_settings
+from dmr.sync.opening import check_source
+from dmr.workspace import repositories
+from dmr.workspace.addresses import normalise_source, suggest_name
+from dmr.workspace.repositories import Configuration
+
+HOST = "127.0.0.1"
+FIRST_ADMINISTRATOR = "admin@localhost"
+DEMO_NAME = "docmyrepos/manual"
+POLL_SECONDS = 0.2
+
+
+@click.command()
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1)
+@click.option("--port", type=click.IntRange(1, 65535), help="Default: PORT, or 8000.")
+@click.option("--demo", hidden=True, help="The folder to serve when there is nothing else.")
+def serve(sources: Sequence[str], port: int | None, demo: str | None) -> None:
+    """Sync each SOURCE, a git URL or a folder, and serve the portal and MCP on this machine."""
+    environment = dict(os.environ) | ({"PORT": str(port)} if port else {})
+    settings = load_settings(environment)
+    configure_logs("INFO", sys.stderr, only=())
+    wanted = [Configuration(name=suggest_name(each), source=each) for each in map(normalise_source, sources)]
+    with suppress(KeyboardInterrupt), _listen(settings.port) as listener, open_services(settings) as services:
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.default_int_handler)
+        _add_sources(services, wanted, demo)
+        environment["DATABASE_URL"] = services.settings.database_url
+        gunicorn = ["gunicorn", "dmr.factory:create_app()", "--config", "python:dmr.gunicorn_config"]
+        with (
+            child([*gunicorn, "--bind", f"fd://{listener.fileno()}"], environment, pass_fds=[listener.fileno()]) as web,
+            child(["dmr", "worker", "--watch"], environment) as worker,
+        ):
+            while not _is_healthy(settings.port):
+                _check_running(web, worker)
+            _greet(services)
+            services.database.close()
+            while True:
+                _check_running(web, worker)
+
+
+def _listen(port: int) -> socket.socket:
+    """Take the port before anything is stored, and hand it to gunicorn later."""
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0).lower()
+        raise InvalidArgument(f"Cannot listen on port {port}: {reason}. Choose another with --port.") from error
+
+
+def _add_sources(services: Services, wanted: list[Configuration], demo: str | None) -> None:
+    """Add the sources that are new and sync them. If one fails, none of them stays."""
+    with services.database.read() as connection:
+        known = repositories.list_repositories(connection)
+    if demo and not (wanted or known):
+        wanted = [Configuration(name=DEMO_NAME, source=normalise_source(demo))]
+    known_sources = {each.source for each in known}
+    new = list({each.source: each for each in wanted if each.source not in known_sources}.values())
+    for each in new:
+        check_source(services.settings, each)
+    added = []
+    try:
+        for each in new:
+            with services.database.write() as connection:
+                names = itertools.chain([each.name], (f"{each.name}-{number}" for number in itertools.count(2)))
+                name = next(name for name in names if not repositories.find_repository(connection, name))
+                added.append(
+                    repositories.add_repository(connection, COMMAND_LINE, Configuration(name=name, source=each.source))
+                )
+            sync_now(services, name)
+    except SourceError:
+        with services.database.write(seconds=600) as connection:
+            for repository in added:
+                repositories.remove_repository(connection, COMMAND_LINE, repository)
+        raise
+
+
+def _is_healthy(port: int) -> bool:
+    with (
+        suppress(OSError, http.client.HTTPException),
+        closing(http.client.HTTPConnection(HOST, port, timeout=2)) as web,
+    ):
+        web.request("GET", "/api/health")
+        return web.getresponse().status == 200
+    return False
+
+
+def _check_running(web: subprocess.Popen[bytes], worker: subprocess.Popen[bytes]) -> None:
+    time.sleep(POLL_SECONDS)
+    for name, process in (("web server", web), ("worker", worker)):
+        if process.poll() is not None:
+            raise Unavailable(f"The {name} stopped with status {process.returncode}. Its log is above.")
+
+
+def _greet(services: Services) -> None:
+    settings = services.settings
+    password = make_password()
+    password_hash = hash_password(password)
+    lines = ["", f"DocMyRepos is at {settings.origin}", ""]
+    with services.database.write() as connection:
+        if users.list_users(connection):
+            secret = "<token>"
+            lines.append(f"Get a token at {settings.origin}/agent-access, then connect Claude Code:")
+        else:
+            admin = users.add_user(
+                connection, COMMAND_LINE, FIRST_ADMINISTRATOR, admin=True, password_hash=password_hash
+            )
+            _, secret = tokens.create_token(connection, COMMAND_LINE, admin, "First start", days=None)
+            lines += [f"  Email:    {admin.email}", f"  Password: {password}", ""]
+            lines.append("The password and this token are shown only now. Connect Claude Code:")
+    lines += ["", f"  {claude_code_command(settings.mcp_url, secret)}", "", "Ctrl-C stops it.", ""]
+    click.echo("\n".join(lines))

@@ -1,0 +1,60 @@
+"""`dmr sync`."""
+
+import time
+
+import click
+
+from dmr.cli.context import open_command
+from dmr.cli.output import printable, progress_bar
+from dmr.errors import SourceError
+from dmr.services import Services
+from dmr.sync.leases import claim_repository
+from dmr.sync.run import Sync
+from dmr.workspace.repositories import get_repository, list_problems, list_repositories
+
+WAIT_SECONDS = 0.2
+
+
+@click.command()
+@click.argument("name", metavar="[OWNER/NAME]", required=False)
+def sync(name: str | None) -> None:
+    """Sync one repository, or all, and list the files that stand skipped."""
+    with open_command() as services:
+        if name:
+            sync_now(services, name)
+            return
+        with services.database.read() as connection:
+            names = [each.name for each in list_repositories(connection) if not each.withdrawn]
+        if not names:
+            click.echo("There is no repository yet. Add one with `dmr repo add OWNER/NAME SOURCE`.")
+        failures = []
+        for each in names:
+            try:
+                sync_now(services, each)
+            except SourceError as error:
+                failures.append(str(error))
+        if failures:
+            raise SourceError("\n".join(failures))
+
+
+def sync_now(services: Services, name: str) -> None:
+    """Waits for a sync that is under way, then runs its own. Raises SourceError when that fails."""
+    database = services.database
+    with progress_bar(name) as progress:
+        while True:
+            with database.write() as connection:
+                claim = claim_repository(connection, services.settings, get_repository(connection, name).id)
+            if claim:
+                break
+            time.sleep(WAIT_SECONDS)
+        outcome = Sync(database, services.settings, claim).run(progress=progress)
+    if outcome.error:
+        raise SourceError(f"{claim.repository.name} was not synced. {outcome.error}")
+    with database.read() as connection:
+        repository = get_repository(connection, name)
+        problems = list_problems(connection, repository)
+    click.echo(
+        f"{repository.name}: {repository.documents} documents ({outcome.changed} changed, {outcome.removed} removed)"
+    )
+    for each in problems:
+        click.echo(printable(f"  {'skipped' if each.skipped else 'partly read'} {each.path}: {each.problem}"))

@@ -1,0 +1,1 @@
+"""Postgres: the pool, query helpers, migrations and the embedded server."""

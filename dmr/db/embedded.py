@@ -1,0 +1,141 @@
+"""The Postgres in DMR_HOME. The first command that needs it starts it, and the last one to leave stops it."""
+
+import fcntl
+import os
+import pwd
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from dmr.db.binaries import get_binaries, locked
+from dmr.errors import Unavailable
+from dmr.settings import Settings
+
+# Postgres refuses to run as root.
+UNPRIVILEGED_USER = "nobody"
+# Holds root's data when the unprivileged user cannot enter DMR_HOME.
+REACHABLE_FOLDER = Path("/var/lib/dmr-postgres")
+_SERVER_OPTIONS = "-c listen_addresses= -c shared_buffers=256MB -c max_wal_size=2GB -c random_page_cost=1.1"
+
+
+@contextmanager
+def database_url(settings: Settings) -> Iterator[str]:
+    """DATABASE_URL, or else the URL of the embedded server, which runs until the block ends."""
+    if settings.database_url:
+        yield settings.database_url
+        return
+    settings.home.mkdir(mode=0o711, parents=True, exist_ok=True)
+    server = EmbeddedServer(settings.home, get_binaries(settings))
+    with (settings.home / "postgres.users").open("a") as users:
+        try:
+            with locked(settings.home / "postgres.lock"):
+                fcntl.flock(users, fcntl.LOCK_SH)
+                url = server.start()
+            yield url
+        finally:
+            with locked(settings.home / "postgres.lock"), suppress(BlockingIOError):
+                fcntl.flock(users, fcntl.LOCK_UN)
+                fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                server.stop()
+
+
+class EmbeddedServer:
+    def __init__(self, home: Path, binaries: Path) -> None:
+        self._folder = home / "postgres"
+        self._binaries = binaries
+        self._user = pwd.getpwnam(UNPRIVILEGED_USER) if os.geteuid() == 0 else None
+
+    @property
+    def _data(self) -> Path:
+        return self._folder.resolve() / "data"
+
+    def start(self) -> str:
+        """Start the server unless it runs, and return its URL."""
+        if not (self._data / "PG_VERSION").exists():
+            self._create()
+        sockets = self._find_sockets()
+        if not (sockets and self._answers(sockets)):
+            if sockets:
+                # A killed server's process id may linger, or belong to another process by now.
+                self._run("pg_ctl", "stop", "-D", self._data, "-m", "fast", "-t", "3", check=False)
+                (self._data / "postmaster.pid").unlink(missing_ok=True)
+                shutil.rmtree(sockets, ignore_errors=True)
+            # A socket's path holds about 100 bytes, so it cannot live in DMR_HOME.
+            sockets = self._hand_over(Path(tempfile.mkdtemp(prefix="dmr-", dir="/tmp")))
+            options = f"{_SERVER_OPTIONS} -c log_min_messages=log -c log_min_error_statement=panic -k {sockets}"
+            self._run("pg_ctl", "start", "-D", self._data, "-l", self._data.parent / "log", "-o", options)
+        return f"postgresql://dmr@/postgres?host={quote(str(sockets))}&port=5432"
+
+    def stop(self) -> None:
+        if sockets := self._find_sockets():
+            self._run("pg_ctl", "stop", "-D", self._data, "-m", "fast", check=False)
+            shutil.rmtree(sockets, ignore_errors=True)
+
+    def _create(self) -> None:
+        if not self._folder.exists():
+            self._folder.unlink(missing_ok=True)
+            if self._user and not _anyone_can_enter(self._folder.parent):
+                REACHABLE_FOLDER.mkdir(mode=0o711, exist_ok=True)
+                self._folder.symlink_to(tempfile.mkdtemp(dir=REACHABLE_FOLDER))
+                print(
+                    f"Postgres cannot run as root or enter DMR_HOME, so its data is in {self._data.parent}.",
+                    file=sys.stderr,
+                )
+            else:
+                self._folder.mkdir(mode=0o700)
+        # Made aside and renamed, so that a killed first start leaves nothing half made.
+        draft = self._hand_over(self._data.parent) / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        self._run("initdb", "-D", draft, "-U", "dmr", "--auth=trust", "--encoding=UTF8", "--locale=C")
+        draft.rename(self._data)
+
+    def _find_sockets(self) -> Path | None:
+        try:
+            return Path((self._data / "postmaster.pid").read_text().splitlines()[4] or "/nonexistent")
+        except (FileNotFoundError, IndexError):
+            return None
+
+    def _answers(self, sockets: Path) -> bool:
+        # Status 1 is a server that is up but still recovering.
+        return self._run("pg_isready", "-h", sockets, "-U", "dmr", "-d", "postgres", check=False) in (0, 1)
+
+    def _hand_over(self, folder: Path) -> Path:
+        if self._user:
+            os.chown(folder, self._user.pw_uid, self._user.pw_gid)
+        return folder
+
+    def _run(self, program: str, *arguments: str | Path, check: bool = True) -> int:
+        user = self._user
+        identity: dict[str, Any] = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []} if user else {}
+        try:
+            # Its own session keeps Ctrl-C from reaching the server before its clients have left.
+            done = subprocess.run(
+                [self._binaries / program, *arguments],
+                cwd="/",
+                env={"PATH": os.defpath, "LC_ALL": "C"},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                start_new_session=True,
+                **identity,
+            )
+        except PermissionError as error:
+            raise Unavailable(
+                f"The user that Postgres runs as cannot use {self._binaries}. Set DMR_CACHE to a folder it can enter."
+            ) from error
+        if check and done.returncode:
+            reason = " ".join(done.stderr.split())[:300]
+            raise Unavailable(f"The embedded Postgres did not start ({reason}). Its log is {self._data.parent}/log.")
+        return done.returncode
+
+
+def _anyone_can_enter(folder: Path) -> bool:
+    resolved = folder.resolve()
+    return all(each.stat().st_mode & stat.S_IXOTH for each in (resolved, *resolved.parents))

@@ -1,0 +1,37 @@
+"""The product's errors. Each has a fixed code and a message that is safe to show to whoever caused it."""
+
+
+class ProductError(Exception):
+    code = "error"
+
+
+class InvalidArgument(ProductError):
+    code = "invalid_argument"
+
+
+class NotFound(ProductError):
+    code = "not_found"
+
+
+class TooLarge(ProductError):
+    code = "too_large"
+
+
+class Throttled(ProductError):
+    code = "throttled"
+
+
+class SourceError(ProductError):
+    """A repository's source could not be read. The message is for administrators only."""
+
+    code = "source_error"
+
+
+class Unavailable(ProductError):
+    """The database or a provider failed. The message is for operators; callers get a fixed one."""
+
+    code = "unavailable"
+
+
+class TimedOut(Unavailable):
+    pass

@@ -1,0 +1,34 @@
+"""Builds the Flask application with its one pool."""
+
+from flask import Flask, Response, jsonify
+
+from dmr.agent import endpoint
+from dmr.db.pool import Database
+from dmr.db.queries import fetch_value
+from dmr.errors import Unavailable
+from dmr.services import Services
+from dmr.settings import Settings, load_settings
+
+HEALTH_SECONDS = 2.0
+
+
+def create_app(settings: Settings | None = None) -> Flask:
+    """Call it after the fork, and after gevent has patched."""
+    settings = settings or load_settings()
+    database = Database(settings.require_database_url(), size=settings.web_connections // settings.web_processes)
+    services = Services(settings, database)
+    app = Flask("dmr.web", static_folder=None)
+    app.extensions["dmr"] = services
+    app.register_blueprint(endpoint.create_blueprint(services))
+
+    @app.get("/api/health")
+    def health() -> tuple[Response, int, dict[str, str]]:
+        headers = {"Cache-Control": "no-store"}
+        try:
+            with database.read(seconds=HEALTH_SECONDS) as connection:
+                fetch_value(connection, "SELECT single FROM workspace")
+        except Unavailable:
+            return jsonify(status="unavailable"), 503, headers
+        return jsonify(status="ok"), 200, headers
+
+    return app

@@ -1,0 +1,43 @@
+"""gunicorn's configuration: `--config python:dmr.gunicorn_config`.
+
+The master imports it before gevent patches, so it must not import psycopg. Being a configuration file, it is
+the one module that reads the environment when imported.
+"""
+
+import logging
+import sys
+from typing import Any
+
+from gunicorn.glogging import Logger
+
+from dmr.errors import ProductError
+from dmr.logs import configure_logs, log
+from dmr.settings import load_settings
+
+try:
+    _settings = load_settings()
+    _settings.require_database_url()
+except ProductError as error:
+    configure_logs("INFO")
+    log("process.refused", level=logging.ERROR, message=str(error))
+    sys.exit(1)
+
+
+class JsonLogger(Logger):  # type: ignore[misc]
+    def setup(self, cfg: Any) -> None:
+        self.error_log.propagate = True
+        configure_logs(_settings.log_level)
+
+    def access(self, *arguments: Any) -> None:
+        """No access log, even if the platform asks for one: URLs hold queries and one-time links."""
+
+
+logger_class = JsonLogger
+bind = f"0.0.0.0:{_settings.port}"
+worker_class = "gevent"
+workers = _settings.web_processes
+# Longer than a tool's deadline, and inside the 30 seconds that platforms allow after SIGTERM.
+graceful_timeout = 25
+keepalive = 10
+control_socket_disable = True
+limit_request_line = 8190

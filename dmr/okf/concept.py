@@ -1,0 +1,70 @@
+"""The OKF fields that sync stores for a document. The validator's errors are what this would drop."""
+
+import posixpath
+from dataclasses import dataclass
+from typing import Any
+
+from dmr.markdown.header import Frontmatter
+
+RESERVED_NAMES = ("index.md", "log.md")
+MAX_TYPE_CHARACTERS = 256
+MAX_TAGS = 100
+MAX_TAG_CHARACTERS = 256
+MAX_TITLE_CHARACTERS = 300
+MAX_DESCRIPTION_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class Concept:
+    reserved: bool
+    type: str | None
+    status: str | None
+    tags: list[str]
+    description: str | None
+    stale_after: str | None
+
+
+def is_reserved(path: str) -> bool:
+    return posixpath.basename(path) in RESERVED_NAMES
+
+
+def is_set(value: Any) -> bool:
+    """OKF reads null, empty text and an empty list as absent."""
+    return value is not None and value != [] and not (isinstance(value, str) and not value.strip())
+
+
+def as_list(value: Any) -> list[Any]:
+    """OKF reads a lone value as a list of one. `tags: a, b` is never split."""
+    return value if isinstance(value, list) else [value] if is_set(value) else []
+
+
+def is_text(frontmatter: Frontmatter, key: str) -> bool:
+    return isinstance(frontmatter.values.get(key), str) and (key,) not in frontmatter.written
+
+
+def list_tags(frontmatter: Frontmatter) -> list[str | None]:
+    """Each tag that is set, as written. None stands for one that is a list or a mapping."""
+    value = frontmatter.values.get("tags")
+    if not isinstance(value, list):
+        return [frontmatter.text("tags")] if is_set(value) else []
+    return [frontmatter.text_at(tag, "tags", index) for index, tag in enumerate(value) if is_set(tag)]
+
+
+def read_concept(path: str, frontmatter: Frontmatter) -> Concept:
+    reserved = is_reserved(path)
+    written_type = frontmatter.text("type") if is_text(frontmatter, "type") and not reserved else None
+    tags = dict.fromkeys(tag for tag in list_tags(frontmatter) if tag and len(tag) <= MAX_TAG_CHARACTERS)
+    description = frontmatter.text("description")
+    stale_after = frontmatter.values.get("stale_after")
+    return Concept(
+        reserved=reserved,
+        type=_within(written_type, MAX_TYPE_CHARACTERS),
+        status=_within(frontmatter.text("status"), MAX_TAG_CHARACTERS),
+        tags=list(tags)[:MAX_TAGS],
+        description=" ".join(description.split())[:MAX_DESCRIPTION_CHARACTERS] if description else None,
+        stale_after=str(stale_after).strip()[:100] if is_set(stale_after) else None,
+    )
+
+
+def _within(text: str | None, limit: int) -> str | None:
+    return text if text and len(text) <= limit else None

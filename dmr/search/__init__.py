@@ -1,0 +1,1 @@
+"""The keyword index, the vectors, and ranking with both."""

@@ -1,0 +1,62 @@
+"""Cuts a document into passages that follow its headings. A change here needs a new index.INDEX_VERSION."""
+
+import hashlib
+import math
+import re
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dmr.markdown.structure import Section
+
+# About 200 word pieces, which small embedding models read whole.
+PASSAGE_CHARACTERS = 900
+_BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
+# Best first: the end of a line, of a sentence, of a word.
+_BREAKS = ("\n", ". ", "。", " ")
+
+
+@dataclass(frozen=True)
+class Passage:
+    section: str | None
+    anchor: str | None
+    text: str
+
+
+def split_passages(sections: list[Section], description: str | None) -> list[Passage]:
+    """At least one passage. A heading with no text of its own is left to the document's terms."""
+    passages = [Passage(None, None, description)] if description else []
+    for section in sections:
+        heading = section.heading
+        for text in _split(_BLANK_LINES.sub("\n", section.text)):
+            passages.append(Passage(heading.text if heading else None, heading.slug if heading else None, text))
+    return passages or [Passage(None, None, "")]
+
+
+def embedding_text(title: str, section: str | None, text: str) -> str:
+    return f"{title} > {section}\n{text}" if section and section != title else f"{title}\n{text}"
+
+
+def hash_passage(title: str, passage: Passage) -> uuid.UUID:
+    content = embedding_text(title, passage.section, passage.text).encode()
+    return uuid.UUID(bytes=hashlib.blake2b(content, digest_size=16).digest())
+
+
+def _split(text: str) -> Iterator[str]:
+    """Pieces of about equal length, so that none is a short tail."""
+    start = 0
+    while (left := len(text) - start) > PASSAGE_CHARACTERS * 1.2:
+        size = left // math.ceil(left / PASSAGE_CHARACTERS)
+        low, high = start + size * 2 // 3, start + size * 6 // 5
+        found = ((text.rfind(mark, low, high), len(mark)) for mark in _BREAKS)
+        end = next((position + length for position, length in found if position >= 0), None)
+        if end is None:
+            # Text with no break in it overlaps a little, so that a word at the cut is whole in one piece.
+            yield text[start:high]
+            start = high - 20
+            continue
+        if piece := text[start:end].rstrip():
+            yield piece
+        start = end
+    if text[start:].strip():
+        yield text[start:]

@@ -1,0 +1,1 @@
+"""Brings a repository from its source into Postgres."""

@@ -1,0 +1,86 @@
+"""A local folder as a source, read as it is on disk."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from dmr.errors import InvalidArgument, SourceError
+from dmr.markdown.document import MAX_FILE_BYTES
+from dmr.sync.budget import Budget
+from dmr.sync.source import SYMLINK, VENDORED_FOLDERS, check_size
+
+
+class FolderSource:
+    def __init__(self, root: str, budget: Budget) -> None:
+        self._root = Path(root)
+        self._budget = budget
+
+    def find_commit(self) -> None:
+        if not self._root.is_dir():
+            raise SourceError(f"{self._root} is not a folder.")
+
+    def list_files(self) -> dict[str, str | None]:
+        listing: dict[str, str | None] = {}
+        for path, problem in self._walk():
+            listing[path] = problem
+            self._budget.check_listed(len(listing))
+        return listing
+
+    def stamp(self, endings: tuple[str, ...]) -> int:
+        """A number that changes when a file with one of the endings does, found without reading any."""
+        stamp = 0
+        for path, _ in self._walk():
+            if path.lower().endswith(endings):
+                with suppress(OSError):
+                    status = os.lstat(f"{self._root}/{path}")
+                    stamp ^= hash((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        return stamp
+
+    def prefetch(self, paths: Collection[str]) -> None:
+        """The files are at hand."""
+
+    def hash(self, path: str) -> str:
+        try:
+            return hashlib.sha256(self.read(path)).hexdigest()
+        except InvalidArgument as error:
+            return str(error)
+
+    def read(self, path: str) -> bytes:
+        try:
+            # The file may have become a link or a pipe since it was listed.
+            descriptor = os.open(f"{self._root}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            with os.fdopen(descriptor, "rb") as file:
+                size = os.fstat(descriptor).st_size
+                check_size(size)
+                return file.read(min(size + 4096, MAX_FILE_BYTES))
+        except OSError as error:
+            raise InvalidArgument(f"It cannot be read: {error.strerror}.") from error
+
+    def export_trees(self) -> None:
+        """A folder has none."""
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+    def _walk(self) -> Iterator[tuple[str, str | None]]:
+        folders = [""]
+        while folders:
+            folder = folders.pop()
+            try:
+                entries = list(os.scandir(self._root / folder))
+            except OSError as error:
+                if not folder:
+                    raise SourceError(f"{self._root} cannot be read: {error.strerror}.") from error
+                yield folder.rstrip("/"), f"The folder cannot be read: {error.strerror}."
+                continue
+            for entry in entries:
+                if entry.name in VENDORED_FOLDERS:
+                    continue
+                if entry.is_symlink():
+                    yield folder + entry.name, SYMLINK
+                elif entry.is_dir():
+                    folders.append(f"{folder}{entry.name}/")
+                else:
+                    yield folder + entry.name, None if entry.is_file() else "It is not a regular file."

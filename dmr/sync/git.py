@@ -1,0 +1,124 @@
+"""A git repository as a source: one commit's files, whether its objects are on disk or behind HTTP."""
+
+import stat
+from collections.abc import Collection, Mapping
+from typing import Protocol
+from urllib.parse import unquote, urlsplit
+
+from dulwich.errors import NotGitRepository
+from dulwich.objects import S_ISGITLINK, Commit, ObjectID, ShaFile, Tag, Tree
+from dulwich.repo import Repo
+
+from dmr.errors import SourceError
+from dmr.sync.budget import Budget
+from dmr.sync.source import SUBMODULE, SYMLINK, VENDORED_FOLDERS, check_size
+
+
+class Objects(Protocol):
+    def list_refs(self, names: list[bytes]) -> Mapping[bytes, bytes | None]: ...
+
+    def fetch_trees(self, tip: ObjectID) -> None: ...
+
+    def fetch_blobs(self, blobs: Collection[ObjectID]) -> None: ...
+
+    def get(self, sha: ObjectID) -> ShaFile: ...
+
+    def export(self, objects: Collection[ShaFile]) -> bytes | None: ...
+
+    def close(self) -> None: ...
+
+
+class LocalObjects:
+    """The objects behind a file:// URL, read in place."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            self._repository = Repo(unquote(urlsplit(url).path))
+        except (NotGitRepository, OSError) as error:
+            raise SourceError(f"There is no git repository at {url}.") from error
+
+    def list_refs(self, names: list[bytes]) -> Mapping[bytes, bytes | None]:
+        return dict(self._repository.get_refs().items())
+
+    def fetch_trees(self, tip: ObjectID) -> None:
+        """They are at hand."""
+
+    def fetch_blobs(self, blobs: Collection[ObjectID]) -> None:
+        """They are at hand."""
+
+    def get(self, sha: ObjectID) -> ShaFile:
+        try:
+            return self._repository.object_store[sha]
+        except KeyError as error:
+            raise SourceError("The git repository lacks some of its objects. Is it a partial clone?") from error
+
+    def export(self, objects: Collection[ShaFile]) -> None:
+        """Nothing is fetched, so nothing is worth keeping."""
+
+    def close(self) -> None:
+        self._repository.close()
+
+
+class GitSource:
+    def __init__(self, objects: Objects, ref: str | None, budget: Budget) -> None:
+        self._objects = objects
+        self._ref = ref
+        self._budget = budget
+        self._tip = ObjectID(b"")
+        self._blobs: dict[str, ObjectID] = {}
+        self._walked: dict[ObjectID, ShaFile] = {}
+
+    def find_commit(self) -> str:
+        ref = self._ref
+        names = [name.encode() for name in ((f"refs/heads/{ref}", f"refs/tags/{ref}", ref) if ref else ("HEAD",))]
+        refs = self._objects.list_refs(names)
+        name = next((name for name in names if refs.get(name)), None)
+        if name is None:
+            raise SourceError(f"It has no branch or tag {ref}." if ref else "Its default branch has no commit.")
+        self._tip = ObjectID(refs.get(name + b"^{}") or refs[name] or b"")
+        return self._tip.decode()
+
+    def list_files(self) -> dict[str, str | None]:
+        self._objects.fetch_trees(self._tip)
+        commit = self._objects.get(self._tip)
+        while isinstance(commit, Tag):
+            commit = self._objects.get(commit.object[1])
+        if not isinstance(commit, Commit):
+            raise SourceError("The ref does not name a commit.")
+        self._walked[commit.id] = commit
+        listing: dict[str, str | None] = {}
+        trees, listed = [("", commit.tree)], 0
+        while trees:
+            folder, sha = trees.pop()
+            tree = self._walked[sha] = self._objects.get(sha)
+            if not isinstance(tree, Tree):
+                raise SourceError("The git repository is damaged.")
+            self._budget.check_listed(listed := listed + len(tree))
+            for raw_name, mode, child in tree.iteritems():
+                name = raw_name.decode(errors="surrogateescape")
+                if name in VENDORED_FOLDERS or name in (".", "..") or "/" in name:
+                    continue
+                if stat.S_ISDIR(mode):
+                    trees.append((f"{folder}{name}/", child))
+                else:
+                    listing[folder + name] = SYMLINK if stat.S_ISLNK(mode) else SUBMODULE if S_ISGITLINK(mode) else None
+                    self._blobs[folder + name] = child
+        return listing
+
+    def prefetch(self, paths: Collection[str]) -> None:
+        self._objects.fetch_blobs({self._blobs[path] for path in paths})
+
+    def hash(self, path: str) -> str:
+        return self._blobs[path].decode()
+
+    def read(self, path: str) -> bytes:
+        self.prefetch([path])
+        content = self._objects.get(self._blobs[path]).as_raw_string()
+        check_size(len(content))
+        return content
+
+    def export_trees(self) -> bytes | None:
+        return self._objects.export(self._walked.values())
+
+    def close(self) -> None:
+        self._objects.close()

@@ -1,0 +1,115 @@
+"""The schedule. There is no job table: a repository's row has a due time and a lease."""
+
+import uuid
+from dataclasses import dataclass
+
+from dmr.db.queries import Connection, execute, fetch_value
+from dmr.search.index import INDEX_VERSION
+from dmr.settings import Settings
+from dmr.workspace.repositories import ManagedRepository, get_repository
+
+FIRST_RETRY_SECONDS = 30
+MAX_RETRY_SECONDS = 3600
+# A worker that has not been heard from for this long is taken to be gone.
+WORKER_SILENCE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Claim:
+    repository: ManagedRepository
+    lease: uuid.UUID
+
+
+def claim_repository(connection: Connection, settings: Settings, repository_id: int | None = None) -> Claim | None:
+    """Lease the given repository, or else the one longest due. None when there is none, or it is leased.
+
+    The next due time is set now and not at the end, so that a push during the sync makes it due again.
+    """
+    lease = uuid.uuid4()
+    name = fetch_value(
+        connection,
+        """
+        UPDATE repositories
+        SET lease = %(lease)s, lease_expires_at = now() + make_interval(secs => %(lease_seconds)s),
+            sync_due_at = now() + make_interval(secs => %(interval)s)
+        WHERE id = (
+            SELECT id
+            FROM repositories
+            WHERE (lease IS NULL OR lease_expires_at < now()) AND CASE
+                WHEN %(id)s::integer IS NOT NULL THEN id = %(id)s
+                ELSE NOT withdrawn AND (
+                    sync_due_at <= now() OR lease IS NOT NULL OR (index_version < %(version)s AND sync_failures = 0)
+                )
+            END
+            ORDER BY sync_due_at
+            LIMIT 1
+            FOR NO KEY UPDATE SKIP LOCKED
+        )
+        RETURNING name
+        """,
+        id=repository_id,
+        lease=lease,
+        lease_seconds=settings.sync_lease_seconds,
+        interval=settings.sync_interval_seconds,
+        version=INDEX_VERSION,
+    )
+    return Claim(get_repository(connection, name), lease) if name else None
+
+
+def renew_lease(connection: Connection, settings: Settings, claim: Claim) -> bool:
+    """False when the lease has passed to another worker, or the repository is gone."""
+    return bool(
+        execute(
+            connection,
+            """
+            UPDATE repositories
+            SET lease_expires_at = clock_timestamp() + make_interval(secs => %(seconds)s)
+            WHERE id = %(id)s AND lease = %(lease)s
+            """,
+            id=claim.repository.id,
+            lease=claim.lease,
+            seconds=settings.sync_lease_seconds,
+        )
+    )
+
+
+def release_lease(connection: Connection, claim: Claim, *, error: str | None = None) -> None:
+    """A failure backs off, unless a sync was asked for meanwhile."""
+    execute(
+        connection,
+        """
+        UPDATE repositories
+        SET lease = NULL, lease_expires_at = NULL, sync_error = coalesce(%(error)s, sync_error),
+            sync_failures = sync_failures + (%(error)s::text IS NOT NULL)::integer,
+            sync_due_at = CASE
+                WHEN %(error)s::text IS NULL OR sync_due_at <= now() THEN sync_due_at
+                ELSE now() + make_interval(secs => least(%(first)s * 2 ^ least(sync_failures, 20), %(most)s))
+            END
+        WHERE id = %(id)s AND lease = %(lease)s
+        """,
+        id=claim.repository.id,
+        lease=claim.lease,
+        error=error,
+        first=FIRST_RETRY_SECONDS,
+        most=MAX_RETRY_SECONDS,
+    )
+
+
+def request_sync(connection: Connection, repository_id: int) -> None:
+    query = "UPDATE repositories SET sync_due_at = least(sync_due_at, now()) WHERE id = %(id)s"
+    execute(connection, query, id=repository_id)
+
+
+def record_worker(connection: Connection) -> None:
+    execute(
+        connection,
+        """
+        UPDATE workspace SET worker_seen_at = now()
+        WHERE worker_seen_at IS NULL OR worker_seen_at < now() - interval '5 seconds'
+        """,
+    )
+
+
+def is_worker_alive(connection: Connection) -> bool:
+    query = "SELECT worker_seen_at > now() - make_interval(secs => %(seconds)s) FROM workspace"
+    return bool(fetch_value(connection, query, seconds=WORKER_SILENCE_SECONDS))

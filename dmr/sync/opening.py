@@ -1,0 +1,47 @@
+"""Opens the right kind of source for a repository, with its credential."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+from dmr.errors import InvalidArgument, SourceError
+from dmr.settings import Settings
+from dmr.sync.budget import Budget
+from dmr.sync.folder import FolderSource
+from dmr.sync.git import GitSource, LocalObjects
+from dmr.sync.remote import RemoteObjects
+from dmr.sync.selection import select_files
+from dmr.sync.source import Source
+from dmr.workspace.addresses import is_folder
+from dmr.workspace.credentials import decrypt_token
+from dmr.workspace.repositories import Configuration, check_configuration
+
+
+def open_source(
+    settings: Settings, repository: Configuration, budget: Budget, load_trees: Callable[[], bytes | None]
+) -> Source:
+    if is_folder(repository.source):
+        if repository.ref:
+            raise SourceError("A folder is read as it is on disk. For a branch or a tag, give it as a file:// URL.")
+        return FolderSource(repository.source, budget)
+    if repository.source.startswith("file://"):
+        return GitSource(LocalObjects(repository.source), repository.ref, budget)
+    token = _find_token(settings, repository)
+    return GitSource(RemoteObjects(repository.source, token, budget, load_trees), repository.ref, budget)
+
+
+def check_source(settings: Settings, wanted: Configuration) -> None:
+    """Try a configuration before it is stored. Raises InvalidArgument. A remote costs one ref look-up."""
+    wanted = check_configuration(wanted)
+    try:
+        with closing(open_source(settings, wanted, Budget(settings), lambda: None)) as source:
+            source.find_commit()
+            if not wanted.source.startswith("http"):
+                select_files(source.list_files(), wanted)
+    except SourceError as error:
+        raise InvalidArgument(f"Cannot read {wanted.name}: {error}") from error
+
+
+def _find_token(settings: Settings, repository: Configuration) -> str | None:
+    if repository.encrypted_token:
+        return decrypt_token(settings, repository.source, repository.encrypted_token)
+    return None

@@ -1,0 +1,176 @@
+"""Fetches git objects over HTTP, with no clone and no git program.
+
+It asks for one commit without blobs, then for the blobs that changed. A server that cannot leave blobs out
+is told which commit was read last, so it sends only what is new. Objects wait in a file that has no name,
+so nothing stays on disk however the process ends.
+"""
+
+import io
+import ssl
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+import urllib3
+from dulwich.client import HTTPUnauthorized, Urllib3HttpGitClient, default_urllib3_manager
+from dulwich.errors import GitProtocolError, NotGitRepository
+from dulwich.object_format import DEFAULT_OBJECT_FORMAT
+from dulwich.object_store import ObjectStoreGraphWalker
+from dulwich.objects import Commit, ObjectID, RawObjectID, ShaFile, sha_to_hex
+from dulwich.pack import PackData, PackInflater, UnresolvedDeltas, write_pack_objects
+
+from dmr.errors import SourceError
+from dmr.markdown.document import MAX_FILE_BYTES
+from dmr.settings import origin_of
+from dmr.sync.budget import Budget
+
+SILENCE_SECONDS = 60
+BLOBS_PER_REQUEST = 5000
+# GitHub wants this user with an installation token. GitLab and Gitea take any user with a token.
+TOKEN_USER = "x-access-token"
+_BLOB_TYPE = 3
+_NOT_FOUND = "There is no git repository at that URL. If it is private, it needs an access token."
+
+
+class RemoteObjects:
+    def __init__(self, url: str, token: str | None, budget: Budget, load_trees: Callable[[], bytes | None]) -> None:
+        self._budget = budget
+        self._load_trees = load_trees
+        self._has_token = token is not None
+        self._pool = _confined_pool(url)
+        self._client = Urllib3HttpGitClient(
+            url, pool_manager=self._pool, username=TOKEN_USER if token else None, password=token, quiet=True
+        )
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._places: dict[ObjectID, tuple[int, int, int]] = {}
+        self._downloaded = 0
+        self._tip = ObjectID(b"")
+
+    def list_refs(self, names: list[bytes]) -> Mapping[bytes, bytes | None]:
+        with self._translated():
+            refs = self._client.get_refs("", ref_prefix=names).refs
+        if self._client.dumb:
+            raise SourceError(_NOT_FOUND)
+        return dict(refs.items())
+
+    def fetch_trees(self, tip: ObjectID) -> None:
+        self._tip = tip
+        if known := self._load_trees():
+            self._unpack(io.BytesIO(known), len(known))
+        commits = [sha for sha, place in self._places.items() if place[0] == Commit.type_num]
+        if tip not in commits:
+            self._fetch([tip], haves=commits, depth=1, filter_spec=b"blob:none")
+
+    def fetch_blobs(self, blobs: Collection[ObjectID]) -> None:
+        missing = sorted(sha for sha in blobs if sha not in self._places)
+        # Servers of protocol version 0 may refuse to send a blob by its id.
+        if missing and self._client.protocol_version != 2:
+            self._fetch([self._tip], depth=1)
+            return
+        for start in range(0, len(missing), BLOBS_PER_REQUEST):
+            self._fetch(missing[start : start + BLOBS_PER_REQUEST])
+
+    def get(self, sha: ObjectID) -> ShaFile:
+        if sha not in self._places:
+            # The server took it that we had more of the last commit than was kept.
+            self._fetch([self._tip], depth=1, filter_spec=b"blob:none")
+        if sha not in self._places:
+            raise SourceError("The server did not send all of the commit.")
+        kind, content = self._read(sha)
+        return ShaFile.from_raw_string(kind, content, sha)
+
+    def export(self, objects: Collection[ShaFile]) -> bytes:
+        pack = io.BytesIO()
+        write_pack_objects(pack, list(objects), DEFAULT_OBJECT_FORMAT, compression_level=1)
+        return pack.getvalue()
+
+    def close(self) -> None:
+        self._file.close()
+        self._pool.clear()
+
+    def _fetch(self, wants: list[ObjectID], haves: Collection[ObjectID] = (), **options: Any) -> None:
+        walker = ObjectStoreGraphWalker(haves, lambda _: [], shallow=set(haves))
+        with tempfile.TemporaryFile() as pack, self._translated():
+
+            def receive(chunk: bytes) -> int:
+                self._downloaded += len(chunk)
+                self._budget.check_bytes(self._downloaded)
+                return pack.write(chunk)
+
+            def choose(refs: object, depth: int | None = None) -> list[ObjectID]:
+                return wants
+
+            self._client.fetch_pack(
+                "", choose, walker, receive, lambda _: self._budget.check(), ref_prefix=[b"HEAD"], **options
+            )
+            if size := pack.tell():
+                pack.seek(0)
+                self._unpack(pack, size)
+
+    def _unpack(self, pack: IO[bytes], size: int) -> None:
+        def find_base(sha: RawObjectID | ObjectID) -> tuple[int, list[bytes]]:
+            kind, content = self._read(sha_to_hex(RawObjectID(sha)))
+            if len(content) > MAX_FILE_BYTES and kind == _BLOB_TYPE:
+                raise KeyError(sha)
+            return kind, [content]
+
+        # A delta against a blob that was not kept is passed over. If it is wanted, it is fetched by its id.
+        with PackData("", DEFAULT_OBJECT_FORMAT, pack, size) as data, suppress(UnresolvedDeltas):
+            for each in PackInflater.for_pack_data(data, find_base):
+                content = each.as_raw_string()
+                if each.type_num == _BLOB_TYPE:
+                    # One byte over is enough to refuse the file.
+                    content = content[: MAX_FILE_BYTES + 1]
+                offset = self._file.seek(0, io.SEEK_END)
+                self._budget.check_bytes(offset)
+                self._places[each.id] = (each.type_num, offset, self._file.write(content))
+
+    def _read(self, sha: ObjectID) -> tuple[int, bytes]:
+        kind, offset, length = self._places[sha]
+        self._file.seek(offset)
+        return kind, self._file.read(length)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        """Only fixed messages come out: a server's own words could repeat the token."""
+        try:
+            yield
+        except NotGitRepository as error:
+            raise SourceError(_NOT_FOUND) from error
+        except HTTPUnauthorized as error:
+            raise SourceError("The server refused the access token." if self._has_token else _NOT_FOUND) from error
+        except (GitProtocolError, urllib3.exceptions.HTTPError, OSError, ValueError) as error:
+            raise SourceError(_explain(error)) from error
+
+
+def _explain(error: BaseException) -> str:
+    cause = error.__cause__ or error
+    reason = getattr(cause, "reason", None) or cause
+    if isinstance(reason, urllib3.exceptions.SSLError | ssl.SSLError):
+        return "The server's TLS certificate is not trusted. SSL_CERT_FILE names the authorities to trust."
+    if isinstance(reason, urllib3.exceptions.NewConnectionError):
+        return "The server cannot be reached. Check the URL's host and port."
+    if isinstance(reason, urllib3.exceptions.TimeoutError | TimeoutError):
+        return f"The server said nothing for {SILENCE_SECONDS} seconds."
+    if str(error).startswith("unexpected http resp 403"):
+        return "The server refused access (HTTP 403). Check the access token and what it may read."
+    return "The server did not answer as a git repository does."
+
+
+def _confined_pool(source: str) -> Any:
+    """A connection pool that honours proxy settings and follows no redirect away from the source's origin."""
+
+    class Confined(urllib3.PoolManager):
+        def urlopen(self, method: str, url: str, redirect: bool = True, **options: Any) -> Any:  # type: ignore[override]
+            if origin_of(url) != origin_of(source):
+                raise SourceError("The server redirects to another host. If it has moved, change the URL.")
+            options.setdefault(
+                "retries", urllib3.Retry(connect=1, read=0, redirect=5, respect_retry_after_header=False)
+            )
+            return super().urlopen(method, url, redirect, **options)
+
+    class ConfinedProxy(Confined, urllib3.ProxyManager):
+        pass
+
+    return default_urllib3_manager(None, Confined, ConfinedProxy, base_url=source, timeout=SILENCE_SECONDS)

@@ -1,0 +1,168 @@
+"""One sync of one claimed repository, from the ref look-up to the release of its lease."""
+
+import hashlib
+import logging
+import queue
+import threading
+import time
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from dmr.db.pool import Database
+from dmr.db.queries import Connection, execute
+from dmr.errors import ProductError, SourceError, Unavailable
+from dmr.logs import log, log_failure
+from dmr.search.index import INDEX_VERSION
+from dmr.settings import Settings
+from dmr.sync.budget import Budget
+from dmr.sync.changes import ChangeReader, Changes, Progress
+from dmr.sync.leases import Claim, release_lease, renew_lease, request_sync
+from dmr.sync.opening import open_source
+from dmr.sync.publish import publish, rebuild_index
+from dmr.sync.stored import find_trees, load_stored
+from dmr.sync.summary import summarise
+
+# After this many changed files the planner's statistics are refreshed at once, not when autovacuum gets to it.
+ANALYZE_AFTER_FILES = 1000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    changed: int = 0
+    removed: int = 0
+    error: str | None = None
+
+
+class Sync:
+    """The work runs on a thread of its own, so that the time limit holds whatever a remote does."""
+
+    def __init__(self, database: Database, settings: Settings, claim: Claim) -> None:
+        self._database = database
+        self._settings = settings
+        self._claim = claim
+        self._repository = claim.repository
+        self._budget = Budget(settings)
+
+    def run(self, *, progress: Progress = lambda done, total: None, stop: threading.Event | None = None) -> Outcome:
+        """A failure is recorded and returned. A sync that is stopped or interrupted is left due."""
+        started = time.monotonic()
+        outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
+        threading.Thread(target=lambda: outcomes.put(self._attempt(progress)), daemon=True).start()
+        outcome = None
+        try:
+            outcome = self._supervise(outcomes, stop or threading.Event())
+        finally:
+            self._budget.cancelled.set()
+            # Without the database the lease runs out by itself.
+            with suppress(Unavailable), self._database.write(seconds=5) as connection:
+                release_lease(connection, self._claim, error=outcome.error if outcome else None)
+                if outcome is None:
+                    request_sync(connection, self._repository.id)
+        outcome = outcome or Outcome(error="The sync was stopped.")
+        log(
+            "sync.finished",
+            level=logging.WARNING if outcome.error else logging.INFO,
+            repository=self._repository.name,
+            outcome="failed" if outcome.error else "ok",
+            changed=outcome.changed,
+            removed=outcome.removed,
+            duration_ms=round((time.monotonic() - started) * 1000),
+        )
+        return outcome
+
+    def _supervise(self, outcomes: queue.SimpleQueue[Outcome], stop: threading.Event) -> Outcome | None:
+        limit = self._settings.sync_timeout_seconds
+        started = renewed = time.monotonic()
+        while not stop.is_set():
+            with suppress(queue.Empty):
+                return outcomes.get(timeout=0.2)
+            if time.monotonic() - started > limit:
+                return Outcome(error=f"It took more than {limit:,} seconds, the limit in DMR_SYNC_TIMEOUT_SECONDS.")
+            if time.monotonic() - renewed > self._settings.sync_lease_seconds / 5:
+                with suppress(Unavailable), self._database.write(seconds=2) as connection:
+                    if not renew_lease(connection, self._settings, self._claim):
+                        return None
+                    renewed = time.monotonic()
+        return None
+
+    def _attempt(self, progress: Progress) -> Outcome:
+        try:
+            if self._repository.index_version not in (None, INDEX_VERSION):
+                with self._database.write(seconds=self._settings.sync_timeout_seconds) as connection:
+                    rebuild_index(connection, self._repository.id, self._budget)
+                    self._check_lease(connection)
+            return self._sync(progress)
+        except ProductError as error:
+            return Outcome(error=str(error))
+        except Exception as error:
+            log_failure("sync.crashed", error, repository=self._repository.name)
+            return Outcome(error=f"The sync failed unexpectedly ({type(error).__name__}).")
+
+    def _sync(self, progress: Progress) -> Outcome:
+        repository, database, budget = self._repository, self._database, self._budget
+        with closing(Changes()) as changes:
+            with closing(open_source(self._settings, repository, budget, self._load_trees)) as source:
+                commit = source.find_commit()
+                if commit and self._fingerprint(commit) == repository.fingerprint:
+                    with database.write() as connection:
+                        self._record_success(connection, commit)
+                    return Outcome()
+                with database.read() as connection:
+                    stored = load_stored(connection, repository.id)
+                ChangeReader(source, stored, budget, changes).read(repository, progress)
+                trees = source.export_trees()
+            with database.write(seconds=self._settings.sync_timeout_seconds) as connection:
+                self._store_trees(connection, trees)
+                if changes.count or changes.outdated_files:
+                    removed_passages = publish(connection, repository.id, stored, changes, budget)
+                    summarise(connection, repository.id, changes, removed_passages)
+                self._record_success(connection, commit)
+        if changes.count >= ANALYZE_AFTER_FILES:
+            with suppress(Unavailable), database.write() as connection:
+                connection.execute("ANALYZE (SKIP_LOCKED) documents (repository_id, folder), passages (repository_id)")
+        removed = len(stored.documents.keys() - set(changes.paths))
+        changed = len(changes.paths) - len(stored.documents) + len(changes.outdated_documents)
+        return Outcome(changed, removed)
+
+    def _fingerprint(self, commit: str) -> str:
+        """Of everything that decides what a sync stores."""
+        repository = self._repository
+        inputs = (commit, repository.source, repository.docs, repository.include, repository.exclude)
+        return hashlib.sha256(repr(inputs).encode()).hexdigest()
+
+    def _load_trees(self) -> bytes | None:
+        with self._database.read() as connection:
+            return find_trees(connection, self._repository.id)
+
+    def _store_trees(self, connection: Connection, pack: bytes | None) -> None:
+        if pack:
+            execute(
+                connection,
+                """
+                INSERT INTO git_trees (repository_id, pack) VALUES (%(id)s, %(pack)s)
+                ON CONFLICT (repository_id) DO UPDATE SET pack = excluded.pack
+                """,
+                id=self._repository.id,
+                pack=pack,
+            )
+
+    def _check_lease(self, connection: Connection) -> None:
+        """Comes last in a transaction, because it locks the row that webhooks and administrators write."""
+        self._budget.check()
+        if not renew_lease(connection, self._settings, self._claim):
+            raise SourceError("Another worker took the sync over.")
+
+    def _record_success(self, connection: Connection, commit: str | None) -> None:
+        self._check_lease(connection)
+        execute(
+            connection,
+            """
+            UPDATE repositories
+            SET synced_at = clock_timestamp(), commit = %(commit)s, fingerprint = %(fingerprint)s,
+                sync_error = NULL, sync_failures = 0
+            WHERE id = %(id)s
+            """,
+            id=self._repository.id,
+            commit=commit,
+            fingerprint=self._fingerprint(commit) if commit else None,
+        )

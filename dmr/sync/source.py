@@ -1,0 +1,38 @@
+"""What a sync needs from a folder or a git repository."""
+
+from collections.abc import Collection
+from typing import Protocol
+
+from dmr.errors import InvalidArgument
+from dmr.markdown.document import MAX_FILE_BYTES
+
+# Other people's code, which is never documentation of the repository itself.
+VENDORED_FOLDERS = frozenset({".git", "node_modules", ".venv", ".tox", "site-packages", "__pycache__"})
+SYMLINK = "It is a symbolic link, and those are never followed."
+SUBMODULE = "It is a submodule, and those are never followed."
+
+
+class Source(Protocol):
+    """Raises SourceError when the whole source fails, and InvalidArgument when one file does."""
+
+    def find_commit(self) -> str | None:
+        """The commit to be read, at the cost of one ref look-up. None for a folder."""
+
+    def list_files(self) -> dict[str, str | None]:
+        """Every file's path, with the reason when it cannot be read."""
+
+    def prefetch(self, paths: Collection[str]) -> None: ...
+
+    def hash(self, path: str) -> str: ...
+
+    def read(self, path: str) -> bytes: ...
+
+    def export_trees(self) -> bytes | None:
+        """What the next sync should be given to fetch less."""
+
+    def close(self) -> None: ...
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InvalidArgument("It is larger than 5 MB, the limit for one file.")

@@ -1,0 +1,49 @@
+"""What the last sync of a repository left, as far as the next one needs to know."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dmr.db.queries import Connection, fetch_rows, fetch_value
+
+
+class StoredFile(NamedTuple):
+    hash: str
+    size: int
+    depends_on: dict[str, str | None] | None
+
+
+class StoredDocument(NamedTuple):
+    number: int
+    file: str
+    route: str
+    images: list[str]
+
+
+@dataclass(frozen=True)
+class Stored:
+    docs_folder: str
+    files: dict[str, StoredFile]
+    documents: dict[str, StoredDocument]
+
+
+def load_stored(connection: Connection, repository_id: int) -> Stored:
+    folder = fetch_value(connection, "SELECT docs_folder FROM repositories WHERE id = %(id)s", id=repository_id)
+    files = fetch_rows(
+        connection, "SELECT path, hash, bytes, depends_on FROM files WHERE repository_id = %(id)s", id=repository_id
+    )
+    documents = fetch_rows(
+        connection,
+        "SELECT path, number, file, route, images FROM documents WHERE repository_id = %(id)s",
+        id=repository_id,
+    )
+    return Stored(
+        folder,
+        {path: StoredFile(*rest) for path, *rest in files},
+        {path: StoredDocument(*rest) for path, *rest in documents},
+    )
+
+
+def find_trees(connection: Connection, repository_id: int) -> bytes | None:
+    query = "SELECT pack FROM git_trees WHERE repository_id = %(id)s"
+    pack: bytes | None = fetch_value(connection, query, id=repository_id)
+    return pack

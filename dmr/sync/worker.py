@@ -1,0 +1,57 @@
+"""The worker: a few threads, each repeating one chore until told to stop."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from dmr.db.pool import Database
+from dmr.logs import log, log_failure
+from dmr.settings import Settings
+from dmr.sync.leases import claim_repository, record_worker
+from dmr.sync.run import Sync
+
+# Repositories synced at once, so that one slow remote does not hold up the rest.
+SYNC_THREADS = 3
+# One for each publishing sync, one for embedding, and one that is always free to renew leases.
+CONNECTIONS = SYNC_THREADS + 2
+IDLE_SECONDS = 1.0
+RETRY_SECONDS = 3.0
+STOP_SECONDS = 8.0
+
+# Returns whether there may be more to do at once.
+Chore = Callable[[], bool]
+
+
+def run_worker(database: Database, settings: Settings, stop: threading.Event, *, watch: bool = False) -> None:
+    def sync_next() -> bool:
+        with database.write() as connection:
+            claim = claim_repository(connection, settings)
+        if claim:
+            Sync(database, settings, claim).run(stop=stop)
+        return claim is not None
+
+    def beat() -> bool:
+        with database.write() as connection:
+            record_worker(connection)
+        return False
+
+    chores: list[Chore] = [beat, *[sync_next] * SYNC_THREADS]
+    threads = [threading.Thread(target=_repeat, args=(chore, stop), daemon=True) for chore in chores]
+    log("worker.started")
+    for thread in threads:
+        thread.start()
+    stop.wait()
+    deadline = time.monotonic() + STOP_SECONDS
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+    log("worker.stopped")
+
+
+def _repeat(chore: Chore, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            if not chore():
+                stop.wait(IDLE_SECONDS)
+        except Exception as error:
+            log_failure("worker.failed", error)
+            stop.wait(RETRY_SECONDS)

@@ -1,0 +1,27 @@
+"""Keeps CPU work from holding up the other requests of a gevent process."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import gevent
+from gevent import monkey
+
+T = TypeVar("T")
+
+
+def off_loop(work: Callable[[], T]) -> T:
+    """Run `work` in gevent's thread pool when gevent is in charge, else right here."""
+    if not monkey.is_module_patched("socket"):
+        return work()
+
+    # The pool prints what escapes from a task, message included, so errors travel back as values.
+    def attempt() -> tuple[T] | Exception:
+        try:
+            return (work(),)
+        except Exception as error:
+            return error
+
+    outcome = gevent.get_hub().threadpool.apply(attempt)
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome[0]

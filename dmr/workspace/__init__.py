@@ -1,0 +1,1 @@
+"""What administrators configure: switches, repositories and grants."""

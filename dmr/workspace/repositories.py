@@ -1,0 +1,208 @@
+"""Registers and configures repositories. These reads are for administrators: they pass no visibility filter."""
+
+import dataclasses
+import posixpath
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import pathspec
+from psycopg import sql
+
+from dmr import audit
+from dmr.db.queries import Connection, execute, fetch_all
+from dmr.errors import InvalidArgument, NotFound
+from dmr.settings import origin_of
+from dmr.workspace.addresses import check_name
+
+AUDIENCES = ("members", "restricted", "public")
+_REF = re.compile(r"[^\s~^:?*\[\\]{1,250}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Configuration:
+    name: str
+    source: str
+    ref: str | None = None
+    docs: str | None = None
+    include: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    audience: str = "members"
+    encrypted_token: str | None = field(default=None, repr=False)
+    github_id: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ManagedRepository(Configuration):
+    id: int
+    blocked: bool
+    withdrawn: bool
+    syncing: bool
+    due: bool
+    synced_at: datetime | None
+    sync_error: str | None
+    commit: str | None
+    fingerprint: str | None
+    index_version: int | None
+    documents: int
+    passages: int
+    vector_space: str | None
+    embedded_passages: int
+
+    @property
+    def state(self) -> str:
+        states = {
+            "blocked": self.blocked,
+            "withdrawn": self.withdrawn,
+            "syncing": self.syncing,
+            "failed": self.sync_error is not None,
+            "waiting": self.synced_at is None,
+        }
+        return next((state for state, applies in states.items() if applies), "synced")
+
+
+@dataclass(frozen=True)
+class FileProblem:
+    path: str
+    skipped: bool
+    problem: str
+
+
+_CONFIGURED = [each.name for each in dataclasses.fields(Configuration)]
+
+
+def check_configuration(wanted: Configuration) -> Configuration:
+    """The configuration in its stored form. Raises InvalidArgument."""
+    ref = (wanted.ref or "").strip() or None
+    if ref and not (_REF.fullmatch(ref) and ref.isprintable()):
+        raise InvalidArgument("That is not the name of a branch or a tag.")
+    docs = (wanted.docs or "").strip().replace("\\", "/")
+    folder = posixpath.normpath(docs.strip("/") or ".") if docs else None
+    if folder and (folder.split("/")[0] == ".." or not folder.isprintable()):
+        raise InvalidArgument("The docs folder must be inside the repository.")
+    if wanted.audience not in AUDIENCES:
+        raise InvalidArgument(f"The audience is one of {', '.join(AUDIENCES)}.")
+    return dataclasses.replace(
+        wanted,
+        name=check_name(wanted.name.strip()),
+        ref=ref,
+        docs=folder,
+        include=_check_globs(wanted.include),
+        exclude=_check_globs(wanted.exclude),
+    )
+
+
+def with_source(current: Configuration, source: str) -> Configuration:
+    """The configuration with another source. No credential follows it to another host."""
+    if origin_of(source) == origin_of(current.source):
+        return dataclasses.replace(current, source=source)
+    return dataclasses.replace(current, source=source, encrypted_token=None, github_id=None)
+
+
+def reads_differently(current: Configuration, wanted: Configuration) -> bool:
+    """Whether a change is worth trying against the source. One of audience must work while the source is down."""
+    new_token = wanted.encrypted_token not in (None, current.encrypted_token)
+    return new_token or (wanted.source, wanted.ref or None, wanted.docs or None) != (
+        current.source,
+        current.ref,
+        current.docs,
+    )
+
+
+def add_repository(connection: Connection, actor: str, wanted: Configuration) -> ManagedRepository:
+    wanted = check_configuration(wanted)
+    added = execute(
+        connection,
+        """
+        INSERT INTO repositories (name, source, ref, docs, include, exclude, audience, encrypted_token, github_id)
+        VALUES (%(name)s, %(source)s, %(ref)s, %(docs)s, %(include)s, %(exclude)s, %(audience)s,
+                %(encrypted_token)s, %(github_id)s)
+        ON CONFLICT DO NOTHING
+        """,
+        **{name: getattr(wanted, name) for name in _CONFIGURED},
+    )
+    if not added:
+        raise InvalidArgument(f"There is already a repository {wanted.name}.")
+    audit.record(connection, actor, "repository.added", wanted.name, wanted.audience)
+    return get_repository(connection, wanted.name)
+
+
+def update_repository(connection: Connection, actor: str, current: ManagedRepository, wanted: Configuration) -> None:
+    """Store what differs between `current` and `wanted`, and ask for a sync."""
+    wanted = check_configuration(wanted)
+    changed = [name for name in _CONFIGURED if getattr(wanted, name) != getattr(current, name)]
+    if not changed:
+        return
+    if (other := find_repository(connection, wanted.name)) and other.id != current.id:
+        raise InvalidArgument(f"There is already a repository {wanted.name}.")
+    # Only those columns, so that a slow edit does not undo someone else's change of the audience.
+    assignments = sql.SQL(", ").join(
+        sql.SQL("{} = {}").format(sql.Identifier(name), sql.Placeholder(name)) for name in changed
+    )
+    query = sql.SQL("UPDATE repositories SET {}, sync_due_at = now() WHERE id = %(id)s").format(assignments)
+    execute(connection, query, id=current.id, **{name: getattr(wanted, name) for name in changed})
+    labels = {"audience": f"audience {wanted.audience}", "encrypted_token": "token", "name": f"name {wanted.name}"}
+    audit.record(connection, actor, "repository.changed", current.name, ", ".join(labels.get(n, n) for n in changed))
+
+
+def set_blocked(connection: Connection, actor: str, repository: ManagedRepository, *, blocked: bool) -> None:
+    query = "UPDATE repositories SET blocked = %(blocked)s WHERE id = %(id)s"
+    execute(connection, query, blocked=blocked, id=repository.id)
+    audit.record(connection, actor, "repository.blocked" if blocked else "repository.unblocked", repository.name)
+
+
+def remove_repository(connection: Connection, actor: str, repository: ManagedRepository) -> None:
+    execute(connection, "DELETE FROM repositories WHERE id = %(id)s", id=repository.id)
+    audit.record(connection, actor, "repository.removed", repository.name)
+
+
+def list_repositories(connection: Connection, *, name: str | None = None) -> list[ManagedRepository]:
+    return fetch_all(
+        connection,
+        ManagedRepository,
+        """
+        SELECT id, name, source, ref, docs, include, exclude, audience, encrypted_token, github_id, blocked,
+               withdrawn, coalesce(lease_expires_at > now(), false) AS syncing, sync_due_at <= now() AS due,
+               synced_at, sync_error, commit, fingerprint, index_version, documents, passages, vector_space,
+               embedded_passages
+        FROM repositories
+        WHERE %(name)s::text IS NULL OR lower(name) = lower(%(name)s)
+        ORDER BY lower(name)
+        """,
+        name=name,
+    )
+
+
+def find_repository(connection: Connection, name: str) -> ManagedRepository | None:
+    return next(iter(list_repositories(connection, name=name)), None)
+
+
+def get_repository(connection: Connection, name: str) -> ManagedRepository:
+    repository = find_repository(connection, name)
+    if repository is None:
+        raise NotFound("There is no repository with that name.")
+    return repository
+
+
+def list_problems(connection: Connection, repository: ManagedRepository) -> list[FileProblem]:
+    """The files that stand skipped or partly read."""
+    return fetch_all(
+        connection,
+        FileProblem,
+        """
+        SELECT path, skipped, problem
+        FROM files
+        WHERE repository_id = %(id)s AND problem IS NOT NULL
+        ORDER BY skipped DESC, path
+        """,
+        id=repository.id,
+    )
+
+
+def _check_globs(globs: list[str]) -> list[str]:
+    kept = [glob.strip().removeprefix("./") for glob in globs if glob.strip()]
+    try:
+        pathspec.GitIgnoreSpec.from_lines(kept)
+    except (ValueError, re.error) as error:
+        raise InvalidArgument("A glob is not valid. Globs are written as in .gitignore.") from error
+    return kept
