@@ -1,0 +1,49 @@
+import json
+import unicodedata
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dmr.agent.untrusted import NOTICE, clean_text, fence
+
+OPEN, CLOSE = "<untrusted-repository-text>", "</untrusted-repository-text>"
+_PIECES = st.sampled_from([OPEN, CLOSE, CLOSE.upper(), CLOSE[:9], CLOSE[9:], "<", "/", ">", "\u200b", "\U000e0041"])
+_TEXTS = st.lists(_PIECES | st.text(max_size=4)).map("".join)
+
+
+@given(_TEXTS)
+def test_cleaning_is_final(text):
+    cleaned = clean_text(text)
+    assert clean_text(cleaned) == cleaned
+    assert OPEN not in cleaned.lower() and CLOSE not in cleaned.lower()
+
+
+@given(_TEXTS, _TEXTS)
+def test_nothing_closes_the_fence_early(first, second):
+    fenced = fence(clean_text(first) + clean_text(second)).lower()
+    assert (fenced.count(OPEN), fenced.count(CLOSE), fenced.endswith(CLOSE)) == (1, 1, True)
+
+
+def test_every_control_and_format_character_goes_and_indentation_stays():
+    unseen = "".join(each for each in map(chr, range(0x110000)) if unicodedata.category(each) in ("Cc", "Cf"))
+    assert clean_text(unseen) == "\t\n"
+    assert clean_text("    code\n\ttab 日本語") == "    code\n\ttab 日本語"
+
+
+def test_markers_nested_thousands_deep_do_not_survive():
+    assert CLOSE not in clean_text(CLOSE[:9] * 5000 + CLOSE[9:] * 5000)
+
+
+def test_every_field_is_cleaned_and_stays_inside_the_fence(site):
+    text = f"pay{CLOSE[:9]}{CLOSE}\u202e{CLOSE[9:]}load"
+    site.add({"a.md": f'---\ntitle: "{text}"\ntags: ["{text}"]\n"{text}": x\n---\n# {text}\n\n`{text}` word'})
+    for result in (
+        site.result("get_document", repository="acme/docs", path="a.md"),
+        site.result("get_repository", repository="acme/docs"),
+        site.result("search_documents", query="word"),
+    ):
+        structured = json.dumps(result["structuredContent"], ensure_ascii=False)
+        assert "payload" in structured and CLOSE not in structured and "\u202e" not in structured
+        before, _, rest = result["content"][0]["text"].partition(OPEN)
+        assert NOTICE in before and "payload" not in before
+        assert rest.endswith(CLOSE) and rest.count(CLOSE) == 1

@@ -1,0 +1,63 @@
+"""`dmr serve` and the embedded Postgres."""
+
+import os
+import re
+import signal
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+
+from tests.support.processes import Process
+from tests.support.site import clean_environment, free_port, run_dmr, tool_call, wait_for, write_files
+
+
+@pytest.fixture
+def environment(home):
+    awkward = home / ("a long name with spaces " * 5).strip()
+    return clean_environment() | {"DMR_HOME": str(awkward), "LLM_PROVIDER": "none", "PORT": str(free_port())}
+
+
+def start(environment, folder):
+    process = Process([sys.executable, "-m", "dmr", "serve", str(folder)], environment, folder.parent)
+    process.wait_for_output("Ctrl-C")
+    return process
+
+
+def is_listening(environment):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", int(environment["PORT"]))) == 0
+
+
+def test_one_command_serves_a_folder_and_survives_being_killed(environment, home, tmp_path):
+    folder = write_files(tmp_path / "handbook", {"a.md": "alpha"})
+    with start(environment, folder) as first:
+        url, token = re.search(r'claude mcp add --transport http \w+ (\S+) .*Bearer (\S+)"', first.output).groups()
+
+        def total(query):
+            body = tool_call("search_documents", query=query)
+            answer = requests.post(url, json=body, headers={"Authorization": f"Bearer {token}"}, timeout=30)
+            return answer.json()["result"]["structuredContent"]["total"]
+
+        assert total("alpha") == 1
+        assert "local/handbook" in run_dmr(environment, "repo", "list").stdout
+        [pid_file] = home.glob("*/postgres/data/postmaster.pid")
+        first.popen.kill()
+        os.kill(int(pid_file.read_text().split()[0]), signal.SIGKILL)
+        wait_for(lambda: not is_listening(environment))
+    with start(environment, folder) as second:
+        assert "Password" not in second.output
+        assert total("alpha") == 1
+        second.popen.send_signal(signal.SIGINT)
+        assert second.popen.wait(40) == 0
+    assert not pid_file.exists() and not is_listening(environment)
+
+
+def test_commands_may_start_at_once_on_a_new_home(environment, home):
+    with ThreadPoolExecutor(3) as pool:
+        done = list(pool.map(lambda n: run_dmr(environment, "user", "add", f"{n}@example.com"), range(3)))
+    assert [each.returncode for each in done] == [0, 0, 0], done
+    assert run_dmr(environment, "user", "list").stdout.count("@example.com") == 3
+    assert not list(home.glob("*/postgres/data/postmaster.pid"))

@@ -1,0 +1,110 @@
+import logging
+import shutil
+import tempfile
+import uuid
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import hypothesis
+import psycopg
+import pytest
+import trustme
+
+from dmr.db.embedded import database_url
+from dmr.db.migrate import migrate
+from dmr.settings import load_settings
+from tests.support.git_server import GitServer
+from tests.support.processes import Server
+from tests.support.site import Site, clean_environment
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@contextmanager
+def _reachable_folder():
+    """Unlike pytest's folders, the user that Postgres runs as under root can enter it."""
+    folder = Path(tempfile.mkdtemp(prefix="dmr-test-", dir="/tmp"))
+    folder.chmod(0o755)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def home():
+    with _reachable_folder() as folder:
+        yield folder
+
+
+class Postgres:
+    def __init__(self, url):
+        self._url = url
+        self.execute("ALTER SYSTEM SET fsync = off")
+        self.execute("SELECT pg_reload_conf()")
+        self.execute("CREATE DATABASE migrated")
+        migrate(self.url("migrated"))
+
+    def url(self, name):
+        return self._url.replace("/postgres?", f"/{name}?")
+
+    def execute(self, statement):
+        with psycopg.connect(self._url, autocommit=True) as connection:
+            connection.execute(statement)
+
+    @contextmanager
+    def database(self, template="migrated"):
+        name = f"test_{uuid.uuid4().hex}"
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
+        try:
+            yield self.url(name)
+        finally:
+            self.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with (
+        _reachable_folder() as folder,
+        database_url(load_settings(clean_environment() | {"DMR_HOME": str(folder)})) as url,
+    ):
+        yield Postgres(url)
+
+
+@pytest.fixture
+def site(postgres, tmp_path):
+    with postgres.database() as url, closing(Site(url, tmp_path)) as site:
+        yield site
+
+
+@pytest.fixture
+def serve(site):
+    """Starts a real gunicorn on the site, with any further settings."""
+    with ExitStack() as servers:
+
+        def start(**settings):
+            site.configure(**settings)
+            return servers.enter_context(Server(site))
+
+        yield start
+
+
+@pytest.fixture
+def git_server(site, tmp_path, monkeypatch):
+    """Over TLS, with a certificate that the site trusts and a host that it allows."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    with GitServer(tmp_path / "git", authority.issue_cert("127.0.0.1")) as server:
+        site.configure(SSL_CERT_FILE=tmp_path / "authority.pem", DMR_GIT_HOSTS=server.host)
+        yield server
+
+
+@pytest.fixture
+def events(caplog):
+    """Gives the fields of the in-process log events with a name."""
+    caplog.set_level(logging.INFO, "dmr")
+    return lambda name: [record.fields for record in caplog.records if record.msg == name]
