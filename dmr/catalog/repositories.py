@@ -7,6 +7,7 @@ from dmr.catalog.urls import find_source_url
 from dmr.db.queries import Connection, fetch_all, fetch_rows
 from dmr.db.viewer import Viewer
 from dmr.errors import InvalidArgument, NotFound
+from dmr.okf.bundle import Vocabulary
 from dmr.workspace.addresses import is_name
 
 MAX_VOCABULARY_VALUES = 100
@@ -31,19 +32,6 @@ class Repository:
 
     def github_url(self, file: str = "") -> str | None:
         return self.source_url(file) if self.on_github else None
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """Values in use with their counts, most used first."""
-
-    types: dict[str, int]
-    tags: dict[str, int]
-    statuses: dict[str, int]
-
-    @classmethod
-    def from_rows(cls, rows: list[tuple[str, str, int]]) -> "Vocabulary":
-        return cls(*({value: n for of, value, n in rows if of == field} for field in ("type", "tag", "status")))
 
 
 def list_repositories(
@@ -99,3 +87,21 @@ def get_vocabulary(
         limit=limit,
     )
     return Vocabulary.from_rows(rows)
+
+
+def count_folders(connection: Connection, viewer: Viewer, repository: Repository) -> dict[str, int]:
+    """The documents directly in each folder that has some, by path."""
+    rows = fetch_rows(
+        connection,
+        """
+        SELECT d.folder, count(*)
+        FROM visible_repositories(%(viewer)s) r
+        JOIN documents d ON d.repository_id = r.id
+        WHERE r.id = %(id)s
+        GROUP BY d.folder
+        ORDER BY d.folder
+        """,
+        viewer=viewer,
+        id=repository.id,
+    )
+    return dict(rows)

@@ -6,7 +6,7 @@ from typing import NoReturn
 import click
 
 from dmr import __version__
-from dmr.cli import processes, repositories, serve, syncing, tokens, users, workspace
+from dmr.cli import processes, repositories, serve, syncing, tokens, users, validate, workspace
 from dmr.errors import ProductError
 
 
@@ -25,6 +25,7 @@ for command in (
     users.user,
     tokens.token,
     workspace.workspace,
+    validate.validate,
 ):
     dmr.add_command(command)
 

@@ -11,8 +11,11 @@ from dataclasses import dataclass
 
 MAX_NESTING = 16
 MAX_TAG_LINES = 40
+# Marker lines past this many in one document stay as they are written, which bounds the work.
+MAX_MARKERS = 3000
 
 _ANY_DIALECT = re.compile(r"^[ \t]*+(?::::|///|!!! |\?\?\?|=== |</?[A-Z]|import |export )|\{\{[<%]|\{/\*", re.MULTILINE)
+_MAY_BE_DIALECT = re.compile(r"^(?:[<:/!?=]|import |export )|</|\{[{/]")
 _FENCE = re.compile(r"(?:[-*+] +|\d+\. +)?(`{3,}+(?!.*`)|~{3,}+)")
 _MARKED_BOX = re.compile(r"(:{3,}+|/{3,}+) *+([\w-]*+) *+\|? *+(.*)")
 _INDENTED_BOX = re.compile(r"""(?:(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*+|=== +(?="))(?:"(.*)")?""")
@@ -69,6 +72,7 @@ class _Rewriter:
         self._origins: list[int] = []
         self._boxes: list[_Box] = []
         self._fence = ""
+        self._markers = 0
 
     def rewrite(self) -> CommonMark:
         while self._position < len(self._lines):
@@ -96,8 +100,12 @@ class _Rewriter:
             self._emit(" " * margin + text)
         elif margin >= 4 and not (self._mdx or boxes or self._follows_list_item(indent)):
             self._emit(line)
-        elif not self._take_marker(text.rstrip(), indent, margin):
-            self._take_text(text, indent, margin)
+        elif self._markers >= MAX_MARKERS or not _MAY_BE_DIALECT.search(text):
+            self._emit(" " * margin + text)
+        else:
+            self._markers += 1
+            if not self._take_marker(text.rstrip(), indent, margin):
+                self._take_text(text, indent, margin)
 
     def _margin(self, indent: int) -> int:
         """The indentation left once that of the enclosing box's content is taken away."""

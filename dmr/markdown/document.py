@@ -11,7 +11,16 @@ from dmr.markdown.header import Frontmatter, read_frontmatter
 from dmr.markdown.structure import Structure, read_structure
 
 EXTENSIONS = (".md", ".mdx", ".markdown")
+DOCS_FOLDERS = ("docs", "doc", "documentation")
 MAX_FILE_BYTES = 5 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much of a body's structure to read: lines, and the parser's events."""
+
+    lines: int
+    events: int
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,10 @@ class ParsedDocument:
     frontmatter: Frontmatter
     commonmark: CommonMark
     structure: Structure
+
+    @property
+    def body(self) -> str:
+        return self.source[self.frontmatter.body_start :]
 
     @property
     def title(self) -> str:
@@ -47,9 +60,13 @@ def decode(content: bytes) -> str:
         raise InvalidArgument("It is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def parse_document(path: str, text: str) -> ParsedDocument:
+def parse_document(path: str, text: str, effort: Effort | None = None) -> ParsedDocument:
     """Never raises: whatever the text, it is a document."""
     source = text.replace("\x00", "").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     frontmatter = read_frontmatter(source)
-    commonmark = to_commonmark(source[frontmatter.body_start :], mdx=path.lower().endswith(".mdx"))
-    return ParsedDocument(path, source, frontmatter, commonmark, read_structure(commonmark))
+    body = source[frontmatter.body_start :]
+    rest = body.split("\n", effort.lines)[effort.lines :] if effort else []
+    commonmark = to_commonmark(body.removesuffix("".join(rest)), mdx=path.lower().endswith(".mdx"))
+    structure = read_structure(commonmark, effort.events if effort else None)
+    structure.complete &= not any(rest)
+    return ParsedDocument(path, source, frontmatter, commonmark, structure)

@@ -1,6 +1,7 @@
 """Walks a body once for its headings, links, images and the plain text under each heading."""
 
 import html
+import itertools
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,6 +27,7 @@ _UNREAD_HTML = re.compile(
     r'<(script|style)\b.*?(?:</\1>|\Z)|<p class="box-label">[^<]*+</p>', re.DOTALL | re.IGNORECASE
 )
 _ATTRIBUTE = re.compile(r"""\s(href|src|title|alt)=(?:"([^"]*+)"|'([^']*+)')""")
+_FOOTNOTE = re.compile(r"\[\^([\w.:-]++)\]")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 _ENDINGS = {"Paragraph": "\n", "Item": "\n", "CodeBlock": "\n", "TableRow": "\n", "TableHead": "\n", "TableCell": " "}
 
@@ -55,6 +57,7 @@ class Structure:
     html_links: set[str] = field(default_factory=set)
     # For each heading, the byte offsets of its text's start and of its end.
     heading_spans: list[tuple[int, int]] = field(default_factory=list)
+    complete: bool = True
 
     @property
     def headings(self) -> list[Heading]:
@@ -77,7 +80,8 @@ class LineFinder:
         return self._origins[self._line] if self._origins else self._line
 
 
-def read_structure(source: CommonMark) -> Structure:
+def read_structure(source: CommonMark, max_events: int | None = None) -> Structure:
+    """With `max_events` the work is bounded: it stops there, and passes over raw HTML."""
     structure = Structure()
     lines = LineFinder(source)
     slugs: dict[str, int] = {}
@@ -85,8 +89,10 @@ def read_structure(source: CommonMark) -> Structure:
     pieces: list[str] = []
     markup: list[str] = []
     text_start: int | None = 0
+    code_end = 0
     event: Any
-    for event, span in pyromark.events_with_range(source.text, options=OPTIONS, merge_text=True):
+    events = pyromark.events_with_range(source.text, options=OPTIONS, merge_text=True)
+    for event, span in itertools.islice(events, max_events):
         if text_start is None:
             text_start = span["start"]
         if type(event) is str:
@@ -95,6 +101,10 @@ def read_structure(source: CommonMark) -> Structure:
         [(kind, value)] = event.items()
         if kind == "Text" or kind == "Code":
             pieces.append(value)
+            # The parser reports a footnote only when the body also defines it.
+            if "[^" in value and kind == "Text" and span["start"] >= code_end:
+                for label in _FOOTNOTE.findall(value):
+                    structure.footnotes.setdefault(label, span["start"])
         elif kind == "Start" and type(value) is dict:
             if "Link" in value:
                 if value["Link"]["link_type"] != "Email":
@@ -106,6 +116,7 @@ def read_structure(source: CommonMark) -> Structure:
                 text_start = None
             elif "List" in value or "CodeBlock" in value:
                 pieces.append("\n")
+                code_end = span["end"] if "CodeBlock" in value else code_end
         elif kind == "End":
             if value == "HtmlBlock":
                 pieces += (_read_html("".join(markup), structure, " "), "\n")
@@ -115,13 +126,14 @@ def read_structure(source: CommonMark) -> Structure:
             elif "Heading" in value:
                 heading = _make_heading(int(value["Heading"][1]), _join(pieces), lines.find(span["start"]), slugs)
                 structure.heading_spans.append((text_start, span["end"]))
-        elif kind == "Html":
+        elif kind == "Html" and not max_events:
             markup.append(value)
-        elif kind == "InlineHtml":
+        elif kind == "InlineHtml" and not max_events:
             pieces.append(_read_html(value, structure, " " if value[:3] in ("<br", "<li") else ""))
         elif kind == "FootnoteReference":
             structure.footnotes.setdefault(value, span["start"])
     structure.sections.append(Section(heading, _join(pieces)))
+    structure.complete = next(events, None) is None
     return structure
 
 

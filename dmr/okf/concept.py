@@ -7,6 +7,7 @@ from typing import Any
 from dmr.markdown.header import Frontmatter
 
 RESERVED_NAMES = ("index.md", "log.md")
+ATTESTED_COMPUTATION = "Attested Computation"
 MAX_TYPE_CHARACTERS = 256
 MAX_TAGS = 100
 MAX_TAG_CHARACTERS = 256

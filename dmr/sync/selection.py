@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathspec import GitIgnoreSpec
 
 from dmr.errors import SourceError
-from dmr.markdown.document import is_markdown, without_extension
+from dmr.markdown.document import DOCS_FOLDERS, is_markdown, without_extension
 from dmr.workspace.repositories import Configuration
 
-DOCS_FOLDERS = ("docs", "doc", "documentation")
 # Files that may turn out to be OpenAPI descriptions.
 DATA_EXTENSIONS = (".json", ".yaml", ".yml")
 MAX_PATH_BYTES = 1024

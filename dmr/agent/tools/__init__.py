@@ -1,7 +1,18 @@
 """The tool registry. To add a tool, write its schema and its function, and list it here."""
 
 from dmr.agent.tools.get_document import GET_DOCUMENT
+from dmr.agent.tools.okf import GET_OKF_GUIDELINES, VALIDATE_OKF_DOCUMENT
 from dmr.agent.tools.repositories import GET_REPOSITORY, LIST_REPOSITORIES
 from dmr.agent.tools.search_documents import SEARCH_DOCUMENTS
 
-TOOLS = {tool.name: tool for tool in (LIST_REPOSITORIES, GET_REPOSITORY, SEARCH_DOCUMENTS, GET_DOCUMENT)}
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        LIST_REPOSITORIES,
+        GET_REPOSITORY,
+        SEARCH_DOCUMENTS,
+        GET_DOCUMENT,
+        GET_OKF_GUIDELINES,
+        VALIDATE_OKF_DOCUMENT,
+    )
+}
