@@ -9,6 +9,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Collection
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -18,7 +19,9 @@ _logger = logging.getLogger("dmr")
 
 
 def log(event: str, *, level: int = logging.INFO, **fields: object) -> None:
-    _logger.log(level, event, extra={"fields": fields})
+    # Not Logger.log, which walks the stack to find a caller that no line shows.
+    if _logger.isEnabledFor(level):
+        _logger.handle(_logger.makeRecord(_logger.name, level, "", 0, event, (), None, extra={"fields": fields}))
 
 
 def log_failure(event: str, error: BaseException, **fields: object) -> None:
@@ -60,18 +63,15 @@ def _gunicorn_message(record: logging.LogRecord) -> str:
 
 
 class _Formatter(JsonFormatter):
-    def __init__(self) -> None:
-        super().__init__(timestamp="time")
-
-    def add_fields(self, log_data: dict[str, Any], record: logging.LogRecord, message_dict: dict[str, Any]) -> None:
-        standard: dict[str, Any] = {}
-        super().add_fields(standard, record, {})
-        log_data.update(time=standard["time"], level=record.levelname.lower(), pid=record.process)
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        line: dict[str, Any] = {"time": time, "level": record.levelname.lower(), "pid": record.process}
         if record.name == _logger.name:
-            log_data.update(event=record.msg, **standard.get("fields", {}))
+            line.update(event=record.msg, **getattr(record, "fields", {}))
         elif record.name == "gunicorn.error":
-            log_data.update(event="server.message", message=_gunicorn_message(record))
+            line.update(event="server.message", message=_gunicorn_message(record))
         else:
-            log_data.update(event="library.message", logger=record.name, at=f"{record.filename}:{record.lineno}")
+            line.update(event="library.message", logger=record.name, at=f"{record.filename}:{record.lineno}")
         if record.exc_info and record.exc_info[1]:
-            log_data.update(_describe(record.exc_info[1]))
+            line.update(_describe(record.exc_info[1]))
+        return self.serialize_log_record(line)

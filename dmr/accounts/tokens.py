@@ -6,7 +6,7 @@ from datetime import datetime
 from dmr import audit
 from dmr.accounts.secrets import hash_secret, make_secret
 from dmr.accounts.users import User
-from dmr.db.queries import Connection, execute, fetch_all, fetch_one, fetch_value
+from dmr.db.queries import Connection, fetch_all, fetch_value
 from dmr.errors import InvalidArgument, NotFound
 
 TOKEN_PREFIX = "dmr_"
@@ -23,16 +23,6 @@ class Token:
     expires_at: datetime | None
     last_used_at: datetime | None
     expired: bool
-
-
-@dataclass(frozen=True)
-class Credential:
-    """A token or a connection that was just presented and is valid."""
-
-    id: int
-    user_id: int
-    # Last use is kept to the minute, so that most calls write nothing.
-    use_is_unrecorded: bool
 
 
 def create_token(connection: Connection, actor: str, user: User, name: str, *, days: int | None) -> tuple[Token, str]:
@@ -97,23 +87,3 @@ def revoke_token(connection: Connection, actor: str, token_id: int, *, owner: Us
     if email is None:
         raise NotFound("There is no such token.")
     audit.record(connection, actor, "token.revoked", email, f"token {token_id}")
-
-
-def find_token(connection: Connection, secret: str) -> Credential | None:
-    """None alike for a token that is unknown, revoked or expired, and for a disabled user's."""
-    return fetch_one(
-        connection,
-        Credential,
-        """
-        SELECT t.id, t.user_id, coalesce(t.last_used_at < now() - interval '1 minute', true) AS use_is_unrecorded
-        FROM tokens t
-        JOIN users u ON u.id = t.user_id
-        WHERE t.hash = %(hash)s AND t.revoked_at IS NULL AND NOT u.disabled
-          AND (t.expires_at IS NULL OR t.expires_at > now())
-        """,
-        hash=hash_secret(secret),
-    )
-
-
-def record_token_use(connection: Connection, token_id: int) -> None:
-    execute(connection, "UPDATE tokens SET last_used_at = now() WHERE id = %(id)s", id=token_id)

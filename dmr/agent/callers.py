@@ -1,12 +1,10 @@
 """Works out who is calling from the bearer credential, the only one that the endpoint knows."""
 
 import hmac
-from collections.abc import Callable
 from dataclasses import dataclass
 
-from dmr.accounts import tokens
 from dmr.accounts.secrets import hash_secret
-from dmr.db.queries import Connection
+from dmr.db.queries import Connection, execute, fetch_rows
 from dmr.db.viewer import ANONYMOUS, SHARED, Viewer
 from dmr.settings import Settings
 from dmr.workspace.switches import Switches
@@ -15,33 +13,60 @@ from dmr.workspace.switches import Switches
 @dataclass(frozen=True)
 class Caller:
     viewer: Viewer
+    # What the log calls the credential: a token's id, connection-<id>, shared-key or anonymous.
     ref: str
-    # Set when the credential's last use is due to be written.
-    record_use: Callable[[Connection], None] | None = None
+    token_id: int | None = None
+    connection_id: int | None = None
+    # Last use is kept to the minute, so that most calls write nothing.
+    use_is_unrecorded: bool = False
 
     @property
     def is_user(self) -> bool:
         return self.viewer not in (ANONYMOUS, SHARED)
 
 
-def find_caller(
-    connection: Connection, settings: Settings, switches: Switches, authorization: str | None
-) -> Caller | None:
-    """None for every credential that is refused, whatever the reason."""
-    if authorization is None:
-        return Caller(ANONYMOUS, "anonymous") if switches.public and not settings.docs_api_key else None
-    scheme, _, secret = authorization.strip().partition(" ")
-    secret = secret.strip()
-    if scheme.lower() != "bearer" or not secret:
-        return None
-    if settings.docs_api_key and hmac.compare_digest(hash_secret(secret), hash_secret(settings.docs_api_key)):
-        return Caller(SHARED, "shared-key")
-    if token := tokens.find_token(connection, secret):
-        return _as_user(token, str(token.id), tokens.record_token_use)
-    return None
+def identify(connection: Connection, settings: Settings, authorization: str | None) -> tuple[Switches, Caller | None]:
+    """The switches and the caller, in one statement because every request pays for it.
+
+    The caller is None for every credential that is refused, whatever the reason.
+    """
+    scheme, _, secret = (authorization or "").strip().partition(" ")
+    presented = hash_secret(secret.strip()) if scheme.lower() == "bearer" else b""
+    [(*keys, user_id, token_id, connection_id, unrecorded)] = fetch_rows(
+        connection,
+        """
+        SELECT w.mcp, w.public, w.discovery, w.oauth, found.user_id, found.token_id, found.connection_id,
+               coalesce(found.last_used_at < now() - interval '1 minute', true)
+        FROM workspace w
+        LEFT JOIN LATERAL (
+            SELECT user_id, id AS token_id, NULL::bigint AS connection_id, last_used_at
+            FROM tokens
+            WHERE hash = %(hash)s AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
+            UNION ALL
+            SELECT c.user_id, NULL, c.id, c.last_used_at
+            FROM oauth_secrets s
+            JOIN oauth_connections c ON c.id = s.connection_id
+            WHERE w.oauth AND s.hash = %(hash)s AND s.kind = 'access' AND s.expires_at > now()
+              AND c.resource = %(resource)s
+            LIMIT 1
+        ) found ON NOT (SELECT disabled FROM users WHERE id = found.user_id)
+        """,
+        hash=presented,
+        resource=settings.mcp_url,
+    )
+    switches = Switches(*keys)
+    if user_id:
+        ref = str(token_id) if token_id else f"connection-{connection_id}"
+        return switches, Caller(user_id, ref, token_id, connection_id, unrecorded)
+    if settings.docs_api_key:
+        is_key = hmac.compare_digest(presented, hash_secret(settings.docs_api_key))
+        return switches, Caller(SHARED, "shared-key") if is_key else None
+    return switches, Caller(ANONYMOUS, "anonymous") if switches.public and authorization is None else None
 
 
-def _as_user(credential: tokens.Credential, ref: str, record: Callable[[Connection, int], None]) -> Caller:
-    if not credential.use_is_unrecorded:
-        return Caller(credential.user_id, ref)
-    return Caller(credential.user_id, ref, lambda connection: record(connection, credential.id))
+def record_use(connection: Connection, caller: Caller) -> None:
+    if caller.token_id:
+        execute(connection, "UPDATE tokens SET last_used_at = now() WHERE id = %(id)s", id=caller.token_id)
+    else:
+        query = "UPDATE oauth_connections SET last_used_at = now() WHERE id = %(id)s"
+        execute(connection, query, id=caller.connection_id)

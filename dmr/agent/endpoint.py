@@ -1,5 +1,6 @@
 """The /api/mcp blueprint: the seven checks, in their order. It reads no cookie and sets none."""
 
+import functools
 import logging
 import threading
 import time
@@ -12,9 +13,10 @@ from flask import Blueprint, Response, request
 from flask.blueprints import BlueprintSetupState
 from mcp_types.jsonrpc import PARSE_ERROR
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
+from werkzeug.http import parse_accept_header
 from werkzeug.routing import Rule
 
-from dmr.agent.callers import Caller, find_caller
+from dmr.agent.callers import Caller, identify, record_use
 from dmr.agent.protocol import Reply, answer_rpc
 from dmr.agent.refusals import Refusal
 from dmr.agent.rpc_error import RpcError
@@ -23,7 +25,7 @@ from dmr.agent.tool import Call
 from dmr.errors import Unavailable
 from dmr.logs import log
 from dmr.services import Services
-from dmr.workspace.switches import Switches, get_switches
+from dmr.workspace.switches import Switches
 
 PATHS = ("/api/mcp", "/api/mcp/", "/mcp", "/mcp/")
 MAX_BODY_BYTES = 262_144
@@ -31,6 +33,11 @@ MAX_BODY_BYTES = 262_144
 CHECK_SECONDS = 3.0
 # Connections that tools never take.
 RESERVED_CONNECTIONS = 2
+_ROUTING_HEADERS = {
+    "mcp-protocol-version": "HTTP_MCP_PROTOCOL_VERSION",
+    "mcp-method": "HTTP_MCP_METHOD",
+    "mcp-name": "HTTP_MCP_NAME",
+}
 
 
 def create_blueprint(services: Services) -> Blueprint:
@@ -69,18 +76,19 @@ class Endpoint:
     def _admit(self) -> Caller:
         """Checks 1 to 5."""
         database = self._services.database
+        authorization = request.environ.get("HTTP_AUTHORIZATION")
         try:
-            with database.read(seconds=CHECK_SECONDS) as connection:
-                switches = get_switches(connection)
-                self._check_request(switches)
-                caller = find_caller(connection, self._settings, switches, request.headers.get("Authorization"))
+            switches, caller = database.ask(
+                lambda connection: identify(connection, self._settings, authorization), seconds=CHECK_SECONDS
+            )
         except Unavailable as error:
             raise Refusal("unavailable") from error
+        self._check_request(switches)
         if caller is None:
             raise Refusal("unauthorized")
-        if caller.record_use:
+        if caller.use_is_unrecorded:
             with suppress(Unavailable), database.write(seconds=1) as connection:
-                caller.record_use(connection)
+                record_use(connection, caller)
         return caller
 
     def _check_request(self, switches: Switches) -> None:
@@ -103,9 +111,10 @@ class Endpoint:
         call = Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, lambda: None)
         if not request.is_json:
             raise Refusal("content_type")
-        if request.headers.get("Accept") and not _accepts_json():
+        if not _admits_json(request.environ.get("HTTP_ACCEPT") or "*/*"):
             raise Refusal("not_acceptable")
-        return answer_rpc(call, body, {name.lower(): value for name, value in request.headers if name[:3] == "Mcp"})
+        routing = {name: request.environ[key] for name, key in _ROUTING_HEADERS.items() if key in request.environ}
+        return answer_rpc(call, body, routing)
 
     def _read_body(self) -> bytes:
         # Flask silently cuts a chunked body at its limit, so one byte more is allowed and then noticed.
@@ -122,8 +131,9 @@ class Endpoint:
         return body
 
 
-def _accepts_json() -> bool:
-    accepted = (kind.partition(";")[0].lower() for kind, quality in request.accept_mimetypes if quality)
+@functools.lru_cache(maxsize=64)
+def _admits_json(accept: str) -> bool:
+    accepted = (kind.partition(";")[0].lower() for kind, quality in parse_accept_header(accept) if quality)
     return any(kind in ("application/json", "application/*", "*/*") for kind in accepted)
 
 

@@ -1,5 +1,6 @@
 """Addresses of pages in the portal and of files on their forge."""
 
+import functools
 from urllib.parse import quote, urlsplit
 
 # Where each kind of forge shows a file of a commit.
@@ -13,6 +14,7 @@ _FILE_VIEWS = {
 }
 
 
+@functools.lru_cache(maxsize=4096)
 def page_path(repository: str, route: str = "") -> str:
     return f"/{repository}/{quote(route)}" if route else f"/{repository}"
 

@@ -17,6 +17,7 @@ MAX_CLOSEST = 5
 
 @dataclass(frozen=True)
 class WordResults:
+    words: list[QueryWord]
     hits: list[Hit]
     matches: Matches
     # Every document that has all the words.
@@ -41,18 +42,18 @@ def parse_words(query: str) -> list[QueryWord]:
 def search_words(connection: Connection, scope: Scope, query: str, *, limit: int, offset: int = 0) -> WordResults:
     words = parse_words(query)
     matches = match_documents(connection, scope, words)
-    slots = matches.having([term for word in words for term in word.required])
-    if len(slots):
-        page = best_slots(matches.scores, slots, offset + limit)[offset:]
-        return WordResults(_load(connection, scope, matches, page), matches, slots, [], [])
-
     holders = [matches.having(word.required) for word in words]
     words_held = np.bincount(np.concatenate(holders), minlength=len(matches.scores))
-    candidates = np.flatnonzero(words_held) if words_held.any() else np.flatnonzero(matches.scores)
+    slots = (words_held == len(words)).nonzero()[0]
+    if len(slots):
+        page = best_slots(matches.scores, slots, offset + limit)[offset:]
+        return WordResults(words, _load(connection, scope, matches, page), matches, slots, [], [])
+
+    candidates = (words_held if words_held.any() else matches.scores).nonzero()[0]
     closest = _find_closest(matches, words_held, candidates)
     absent = [word.text for word, held in zip(words, holders, strict=True) if not len(held)]
     lacking = absent or [word.text for word, held in zip(words, holders, strict=True) if closest[0] not in held]
-    return WordResults([], matches, slots, _load(connection, scope, matches, closest), lacking)
+    return WordResults(words, [], matches, slots, _load(connection, scope, matches, closest), lacking)
 
 
 def _find_closest(matches: Matches, words_held: Slots, candidates: Slots) -> Slots:

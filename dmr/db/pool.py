@@ -4,8 +4,9 @@ Nothing outlives a transaction (no session lock, SET or LISTEN), so a transactio
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import TypeVar
 
 import gevent
 import psycopg
@@ -20,8 +21,15 @@ TRANSACTION_SECONDS = 15.0
 # How long after its own statement_timeout a silent server is given up on.
 BACKSTOP_GRACE_SECONDS = 0.25
 CONNECT_SECONDS = 5
-# Frees the locks of a process that froze or vanished inside a transaction.
-IDLE_TRANSACTION_SECONDS = 120
+
+T = TypeVar("T")
+# Planning a search's queries anew at each call costs more than running them.
+_BEGIN_READ = (
+    "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off;"
+    " SET LOCAL plan_cache_mode = force_generic_plan"
+)
+# The timeout frees the locks of a process that froze or vanished inside its transaction.
+_BEGIN_WRITE = "BEGIN; SET LOCAL jit = off; SET LOCAL idle_in_transaction_session_timeout = '120s'"
 
 _CONNECTION_OPTIONS = {
     "autocommit": True,
@@ -62,48 +70,56 @@ class Database:
 
     def read(self, *, seconds: float = TRANSACTION_SECONDS) -> AbstractContextManager[Connection]:
         """A read-only transaction whose queries all see one snapshot, so never half of a sync."""
-        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", seconds)
+        return self._transaction(_BEGIN_READ, seconds)
 
     def write(self, *, seconds: float = TRANSACTION_SECONDS) -> AbstractContextManager[Connection]:
         """A transaction that commits when its block ends without an exception."""
-        return self._transaction("BEGIN", seconds)
+        return self._transaction(_BEGIN_WRITE, seconds)
+
+    def ask(self, question: Callable[[Connection], T], *, seconds: float) -> T:
+        """One read-only statement in one round trip, with no transaction around it."""
+        with _translated():
+            connection, answer = self._check_out(question, time.monotonic() + seconds)
+        self._pool.putconn(connection)
+        return answer
 
     @contextmanager
     def _transaction(self, begin: str, seconds: float) -> Iterator[Connection]:
         deadline = time.monotonic() + seconds
-        try:
-            connection = self._begin(begin, deadline)
+
+        def start(connection: Connection) -> None:
+            milliseconds = max(int((deadline - time.monotonic()) * 1000), 1)
+            connection.execute(f"{begin}; SET LOCAL statement_timeout = {milliseconds}", prepare=False)
+
+        with _translated():
+            connection, _ = self._check_out(start, deadline)
             with _backstop(deadline), self._lease(connection):
                 yield connection
                 connection.commit()
-        except (PoolTimeout, psycopg.errors.QueryCanceled) as error:
-            raise TimedOut("The database did not answer in time.") from error
-        except (psycopg.Error, UnicodeEncodeError) as error:
-            if isinstance(error, UnicodeEncodeError) or _is_refused_text(error):
-                raise InvalidArgument("The text holds a character that cannot be stored.") from error
-            raise Unavailable(f"The database failed ({type(error).__name__}).") from error
 
-    def _begin(self, begin: str, deadline: float) -> Connection:
-        """Check a connection out and begin on it, passing over those that died in the pool."""
+    def _check_out(self, first: Callable[[Connection], T], deadline: float) -> tuple[Connection, T]:
+        """Take a connection and run `first` on it, passing over those that died in the pool."""
         while True:
             # No backstop here: a gevent timeout that fires while waiting leaks the pool's slot.
             connection = self._pool.getconn(timeout=max(deadline - time.monotonic(), 0.001))
-            milliseconds = max(int((deadline - time.monotonic()) * 1000), 1)
             try:
                 with _backstop(deadline):
-                    connection.execute(
-                        f"{begin}; SET LOCAL statement_timeout = {milliseconds}; SET LOCAL jit = off;"
-                        f" SET LOCAL idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_SECONDS}s'",
-                        prepare=False,
-                    )
+                    return connection, first(connection)
             except BaseException as error:
                 died = connection.broken
-                connection.close()
-                self._pool.putconn(connection)
+                self._discard(connection)
                 if not (died and isinstance(error, psycopg.Error)):
                     raise
-            else:
-                return connection
+
+    def _discard(self, connection: Connection) -> None:
+        try:
+            # Closing alone would leave a query that waits for a lock on the server.
+            if connection.info.transaction_status == TransactionStatus.ACTIVE:
+                with suppress(psycopg.Error):
+                    connection.cancel_safe(timeout=BACKSTOP_GRACE_SECONDS)
+        finally:
+            connection.close()
+            self._pool.putconn(connection)
 
     @contextmanager
     def _lease(self, connection: Connection) -> Iterator[None]:
@@ -116,9 +132,22 @@ class Database:
                     connection.rollback()
             raise
         finally:
-            if connection.info.transaction_status != TransactionStatus.IDLE:
-                connection.close()
-            self._pool.putconn(connection)
+            if connection.pgconn.transaction_status == TransactionStatus.IDLE:
+                self._pool.putconn(connection)
+            else:
+                self._discard(connection)
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except (PoolTimeout, psycopg.errors.QueryCanceled) as error:
+        raise TimedOut("The database did not answer in time.") from error
+    except (psycopg.Error, UnicodeEncodeError) as error:
+        if isinstance(error, UnicodeEncodeError) or _is_refused_text(error):
+            raise InvalidArgument("The text holds a character that cannot be stored.") from error
+        raise Unavailable(f"The database failed ({type(error).__name__}).") from error
 
 
 def _backstop(deadline: float) -> AbstractContextManager[object]:

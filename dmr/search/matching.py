@@ -19,6 +19,7 @@ from dmr.search.words import QueryWord
 # A repository's id and a document's number in it.
 DocumentKey = tuple[int, int]
 Slots = NDArray[np.intp]
+_NONE = np.empty(0, dtype=np.intp)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class Matches:
 
     def having(self, terms: Sequence[int]) -> Slots:
         """The documents that hold every one of the terms and pass the filters."""
-        slots = _intersect([self.slots_by_term.get(term) for term in terms], len(self.scores))
+        slots = self.slots_by_term.get(terms[0], _NONE)
+        if len(terms) > 1:
+            slots = _intersect([self.slots_by_term.get(term, _NONE) for term in terms], len(self.scores))
         return slots if self.allowed is None else slots[self.allowed[slots]]
 
     def keys(self, slots: Slots) -> list[DocumentKey]:
@@ -93,39 +96,36 @@ def match_documents(connection: Connection, scope: Scope, words: Sequence[QueryW
         repository_id=scope.repository_id,
         terms=array_literal(scoring.union(scope.filter_terms)),
     )
-    packed = {term: (heads, entries) for term, heads, entries in rows if heads}
-    repositories = np.frombuffer(packed.pop(None, (b"",))[0], dtype=">i4").reshape(-1, 3).astype(np.intp)
-    ids, documents, sizes = repositories.T
-    first_slots = np.cumsum(sizes) - sizes
+    repositories = next(heads for term, heads, _ in rows if term is None) or b""
+    ids, documents, sizes = np.frombuffer(repositories, dtype=">i4").astype(np.intp).reshape(-1, 3).T
+    first_slots = sizes.cumsum() - sizes
     total = int(documents.sum())
-    scores = np.zeros(int(sizes.sum()))
-    weights, slots_by_term = {}, {}
-    for term in sorted(packed):
-        heads = np.frombuffer(packed[term][0], dtype=">i4")
-        entries = np.frombuffer(packed[term][1], dtype="<u4")
-        slots = np.repeat(first_slots[np.searchsorted(ids, heads[::2])], heads[1::2] >> 2)
-        slots += entries >> IMPACT_BITS
-        slots_by_term[term] = slots
-        if term in scoring:
-            weights[term] = math.log(1 + (total - len(slots) + 0.5) / (len(slots) + 0.5))
-            np.add.at(scores, slots, (entries & MAX_IMPACT) * (weights[term] / MAX_IMPACT))
+
+    found = sorted(row for row in rows if row[2])
+    heads = np.frombuffer(b"".join([row[1] for row in found]), dtype=">i4")
+    entries = np.frombuffer(b"".join([row[2] for row in found]), dtype="<u4")
+    slots = first_slots[ids.searchsorted(heads[::2])].repeat(heads[1::2] >> 2)
+    slots += entries >> IMPACT_BITS
+    impacts = (entries & MAX_IMPACT).astype(np.float64)
+    weights, slots_by_term, start = {}, {}, 0
+    for term, _, packed in found:
+        count = len(packed) // 4
+        weight = math.log(1 + (total - count + 0.5) / (count + 0.5)) if term in scoring else 0.0
+        impacts[start : start + count] *= weight / MAX_IMPACT
+        slots_by_term[term] = slots[start : start + count]
+        if weight:
+            weights[term] = weight
+        start += count
+    scores = np.bincount(slots, impacts, int(sizes.sum())).astype(np.float64, copy=False)
     allowed = None
     if scope.filter_terms:
         allowed = np.zeros(len(scores), dtype=np.bool_)
-        allowed[_intersect([slots_by_term.get(term) for term in scope.filter_terms], len(scores))] = True
+        allowed[_intersect([slots_by_term.get(term, _NONE) for term in scope.filter_terms], len(scores))] = True
         scores *= allowed
     return Matches(scores, weights, slots_by_term, ids, first_slots, allowed)
 
 
-def _intersect(lists: Sequence[Slots | None], size: int) -> Slots:
-    present = sorted((slots for slots in lists if slots is not None), key=len)
-    if not present or len(present) < len(lists):
-        return np.empty(0, dtype=np.intp)
-    common = present[0]
-    for slots in present[1:]:
-        if not len(common):
-            break
-        holds = np.zeros(size, dtype=np.bool_)
-        holds[slots] = True
-        common = common[holds[common]]
-    return common
+def _intersect(lists: Sequence[Slots], size: int) -> Slots:
+    if not all(map(len, lists)):
+        return _NONE
+    return np.flatnonzero(np.bincount(np.concatenate(lists), minlength=size) == len(lists))

@@ -6,8 +6,10 @@ also inside a longer one, and not its words far apart. `getUserById` gives itsel
 Scripts written without spaces give each character and each pair.
 """
 
+import functools
 import hashlib
 import itertools
+import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -39,6 +41,8 @@ class QueryWord:
     """One word as typed, the terms a document needs to match it, and all the terms that score."""
 
     text: str
+    # What the word's inflected forms begin with.
+    prefix: str
     required: tuple[int, ...]
     terms: tuple[int, ...]
 
@@ -54,12 +58,20 @@ def tokenize(text: str) -> NDArray[np.int64]:
 
 def parse_query(query: str) -> list[QueryWord]:
     """The query's distinct words. Nothing in it is syntax."""
-    words: dict[tuple[int, ...], QueryWord] = {}
-    for token in _TOKEN.finditer(_normalise(query)):
-        terms = [(hash_term(text), required) for text, required in _expand(token)]
-        needed = tuple(term for term, required in terms if required)
-        words.setdefault(needed, QueryWord(token[0], needed, tuple(term for term, _ in terms)))
-    return list(words.values())
+    words = [word for piece in query.split() for word in _parse_piece(piece)]
+    return list({word.required: word for word in words}.values())
+
+
+@functools.lru_cache(maxsize=5000)
+def _parse_piece(piece: str) -> tuple[QueryWord, ...]:
+    words = []
+    for token in _TOKEN.finditer(_normalise(piece)):
+        terms = list(_expand(token))
+        required = tuple(hash_term(text) for text, needed in terms if needed)
+        lowered = token[0].lower()
+        prefix = os.path.commonprefix([lowered, _stem(lowered)])  # noqa: RUF071
+        words.append(QueryWord(token[0], prefix, required, tuple(hash_term(text) for text, _ in terms)))
+    return tuple(words)
 
 
 def _digest(text: str) -> bytes:

@@ -4,7 +4,7 @@ import unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dmr.agent.untrusted import NOTICE, clean_text, fence
+from dmr.agent.untrusted import NOTICE, clean, clean_text, fence
 
 OPEN, CLOSE = "<untrusted-repository-text>", "</untrusted-repository-text>"
 _PIECES = st.sampled_from([OPEN, CLOSE, CLOSE.upper(), CLOSE[:9], CLOSE[9:], "<", "/", ">", "\u200b", "\U000e0041"])
@@ -15,6 +15,7 @@ _TEXTS = st.lists(_PIECES | st.text(max_size=4)).map("".join)
 def test_cleaning_is_final(text):
     cleaned = clean_text(text)
     assert clean_text(cleaned) == cleaned
+    assert clean({text: [text]}) == {cleaned: [cleaned]}
     assert OPEN not in cleaned.lower() and CLOSE not in cleaned.lower()
 
 

@@ -40,5 +40,5 @@ def test_any_text_is_found_by_itself(text):
 @given(st.lists(st.text(max_size=60), max_size=40), st.integers(0, 40))
 def test_a_snippet_is_bounded_and_shows_the_match(words, position):
     words.insert(position, "needle")
-    snippet = Highlighter({parse_query("needle")[0].terms[0]: 1.0}).snippet(" ".join(words))
+    snippet = Highlighter(parse_query("needles"), {}).snippet(" ".join(words))
     assert len(snippet) <= 400 and "needle" in snippet

@@ -27,7 +27,7 @@ def search_documents(call: Call, *, query: str, limit: int, repository: str | No
     with call.read() as connection:
         repository_id = get_repository(connection, call.viewer, repository).id if repository else None
         results = search_words(connection, Scope(call.viewer, repository_id, **filters), query, limit=limit)
-    highlighter = Highlighter(results.matches.weights)
+    highlighter = Highlighter(results.words, results.matches.weights)
 
     def describe(hits: list[Hit]) -> list[dict[str, Any]]:
         return [
