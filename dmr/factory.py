@@ -6,6 +6,7 @@ from dmr.agent import endpoint
 from dmr.db.pool import Database
 from dmr.db.queries import fetch_value
 from dmr.errors import Unavailable
+from dmr.portal import add_portal
 from dmr.services import Services
 from dmr.settings import Settings, load_settings
 
@@ -17,9 +18,11 @@ def create_app(settings: Settings | None = None) -> Flask:
     settings = settings or load_settings()
     database = Database(settings.require_database_url(), size=settings.web_connections // settings.web_processes)
     services = Services(settings, database)
-    app = Flask("dmr.web", static_folder=None)
+    app = Flask("dmr.portal")
     app.extensions["dmr"] = services
     app.register_blueprint(endpoint.create_blueprint(services))
+
+    add_portal(app, services)
 
     @app.get("/api/health")
     def health() -> tuple[Response, int, dict[str, str]]:

@@ -1,12 +1,18 @@
-"""Keeps CPU work from holding up the other requests of a gevent process."""
+"""What only a process under gevent can do: move CPU work off its loop, and give up on a wait."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 import gevent
 from gevent import monkey
 
 T = TypeVar("T")
+
+
+def deadline(seconds: float, error: Exception) -> AbstractContextManager[object]:
+    """Raises `error` in the block if it is still waiting after `seconds`. Without gevent in charge it does nothing."""
+    return gevent.Timeout(seconds, error) if monkey.is_module_patched("socket") else nullcontext()
 
 
 def off_loop(work: Callable[[], T]) -> T:

@@ -87,3 +87,30 @@ def revoke_token(connection: Connection, actor: str, token_id: int, *, owner: Us
     if email is None:
         raise NotFound("There is no such token.")
     audit.record(connection, actor, "token.revoked", email, f"token {token_id}")
+
+
+def revoke_all(connection: Connection, actor: str, user: User) -> None:
+    """Revoke the user's tokens and end their connections."""
+    execute(
+        connection, "UPDATE tokens SET revoked_at = now() WHERE user_id = %(id)s AND revoked_at IS NULL", id=user.id
+    )
+    execute(connection, "DELETE FROM oauth_connections WHERE user_id = %(id)s", id=user.id)
+    audit.record(connection, actor, "token.revoked", user.email, "all")
+
+
+def count_active(connection: Connection) -> dict[int, int]:
+    """Tokens and connections that work, by user id."""
+    rows = fetch_rows(
+        connection,
+        """
+        SELECT user_id, count(*)
+        FROM (
+            SELECT user_id, expires_at FROM tokens WHERE revoked_at IS NULL
+            UNION ALL
+            SELECT user_id, expires_at FROM oauth_connections
+        ) credentials
+        WHERE expires_at IS NULL OR expires_at > now()
+        GROUP BY user_id
+        """,
+    )
+    return dict(rows)

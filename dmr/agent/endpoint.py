@@ -7,7 +7,6 @@ import time
 from contextlib import suppress
 from typing import Any
 
-import gevent
 import pydantic_core
 from flask import Blueprint, Response, request
 from flask.blueprints import BlueprintSetupState
@@ -16,6 +15,7 @@ from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.http import parse_accept_header
 from werkzeug.routing import Rule
 
+from dmr import threads
 from dmr.agent.callers import Caller, identify, record_use
 from dmr.agent.protocol import Reply, answer_rpc
 from dmr.agent.refusals import Refusal
@@ -120,7 +120,7 @@ class Endpoint:
         # Flask silently cuts a chunked body at its limit, so one byte more is allowed and then noticed.
         request.max_content_length = MAX_BODY_BYTES + 1
         try:
-            with gevent.Timeout(self._settings.call_timeout_seconds, Refusal("body_timeout")):
+            with threads.deadline(self._settings.call_timeout_seconds, Refusal("body_timeout")):
                 body = request.get_data(cache=False)
         except RequestEntityTooLarge as error:
             raise Refusal("too_large") from error

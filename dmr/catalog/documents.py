@@ -1,5 +1,6 @@
 """Documents as a viewer sees them."""
 
+import posixpath
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -95,6 +96,15 @@ def get_document(connection: Connection, viewer: Viewer, repository: Repository,
     if document is None:
         raise NotFound("There is no such document.")
     return document
+
+
+def find_front_page(connection: Connection, viewer: Viewer, repository: Repository) -> Document | None:
+    """The root README, or else the docs folder's index or README."""
+    inside = (posixpath.join(repository.docs_folder, name) for name in ("index", "README", "_index"))
+    found = (
+        find_document(connection, viewer, repository, route=route) for route in ("README", "readme", "Readme", *inside)
+    )
+    return next(filter(None, found), None)
 
 
 def list_entries(connection: Connection, viewer: Viewer, repository: Repository, *, limit: int | None) -> list[Entry]:

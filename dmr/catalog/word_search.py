@@ -56,6 +56,13 @@ def search_words(connection: Connection, scope: Scope, query: str, *, limit: int
     return WordResults(words, [], matches, slots, _load(connection, scope, matches, closest), lacking)
 
 
+def browse(connection: Connection, scope: Scope, *, limit: int, offset: int) -> WordResults:
+    """Every document that passes the scope's filters, of which there must be one."""
+    matches = match_documents(connection, scope, [])
+    slots = np.sort(matches.having(scope.filter_terms))
+    return WordResults([], _load(connection, scope, matches, slots[offset : offset + limit]), matches, slots, [], [])
+
+
 def _find_closest(matches: Matches, words_held: Slots, candidates: Slots) -> Slots:
     """Most words first, and among equals the best score."""
     if not len(candidates):

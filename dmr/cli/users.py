@@ -7,8 +7,9 @@ import click
 from dmr.accounts import users
 from dmr.accounts.passwords import hash_password
 from dmr.accounts.secrets import make_secret
+from dmr.accounts.sessions import create_link
 from dmr.audit import COMMAND_LINE
-from dmr.cli.context import transaction
+from dmr.cli.context import open_command, transaction
 from dmr.cli.output import print_table
 
 _email = click.argument("email")
@@ -57,6 +58,15 @@ def password(email: str, password_stdin: bool) -> None:
     with transaction() as connection:
         users.set_password(connection, COMMAND_LINE, users.get_user(connection, email), password_hash)
     click.echo("Changed the password." + ("" if password_stdin else f" Password: {chosen}"))
+
+
+@user.command()
+@_email
+def link(email: str) -> None:
+    """Print a one-time sign-in link. It works even when passwords are off."""
+    with open_command() as services, services.database.write() as connection:
+        url = create_link(connection, COMMAND_LINE, users.get_user(connection, email), services.settings.origin)
+    click.echo(url)
 
 
 @user.command("list")

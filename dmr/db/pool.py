@@ -5,15 +5,14 @@ Nothing outlives a transaction (no session lock, SET or LISTEN), so a transactio
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TypeVar
 
-import gevent
 import psycopg
-from gevent import monkey
 from psycopg.pq import TransactionStatus
 from psycopg_pool import ConnectionPool, PoolTimeout
 
+from dmr import threads
 from dmr.db.queries import Connection, fetch_value
 from dmr.errors import InvalidArgument, TimedOut, Unavailable
 
@@ -151,11 +150,9 @@ def _translated() -> Iterator[None]:
 
 
 def _backstop(deadline: float) -> AbstractContextManager[object]:
-    """Ends the wait for a frozen server, in a process that gevent has patched."""
-    if not monkey.is_module_patched("socket"):
-        return nullcontext()
+    """Ends the wait for a frozen server."""
     seconds = max(deadline - time.monotonic(), 0) + BACKSTOP_GRACE_SECONDS
-    return gevent.Timeout(seconds, TimedOut("The database did not answer in time."))
+    return threads.deadline(seconds, TimedOut("The database did not answer in time."))
 
 
 def _is_refused_text(error: psycopg.Error) -> bool:

@@ -1,8 +1,10 @@
 """Picks the stretch of a passage that shows why it matched."""
 
-from collections.abc import Mapping, Sequence
+import functools
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
-from dmr.search.words import QueryWord, word_terms
+from dmr.search.words import TOKEN, QueryWord, word_terms
 
 MAX_SNIPPET_CHARACTERS = 400
 _LEAD_CHARACTERS = 60
@@ -16,7 +18,7 @@ class Highlighter:
     def __init__(self, words: Sequence[QueryWord], weights: Mapping[int, float]) -> None:
         weighed = ((weights.get(word.required[0], 0.0), word.prefix) for word in words)
         self._prefixes = sorted(weighed, reverse=True)[:_DECIDING_WORDS]
-        self._terms = [term.to_bytes(8, "little", signed=True) for word in words for term in word.required]
+        self._words = words
 
     def snippet(self, text: str) -> str:
         """One line of at most MAX_SNIPPET_CHARACTERS, with an ellipsis where it was cut."""
@@ -32,9 +34,25 @@ class Highlighter:
             end = space
         return f"{'…' if start else ''}{line[start:end]}{'…' if end < len(line) else ''}"
 
-    def matches(self, word: str) -> bool:
-        packed = word_terms(word)
-        return any(term in packed for term in self._terms)
+    def find_spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """Where the words stand, in order and without overlap."""
+        for token in TOKEN.finditer(text):
+            if token["unspaced"]:
+                if self._unspaced:
+                    yield from (found.span() for found in self._unspaced.finditer(text, *token.span()))
+            elif any(term in word_terms(token[0]) for term in self._terms):
+                yield token.span()
+
+    @functools.cached_property
+    def _terms(self) -> list[bytes]:
+        return [term.to_bytes(8, "little", signed=True) for word in self._words for term in word.required]
+
+    @functools.cached_property
+    def _unspaced(self) -> re.Pattern[str] | None:
+        pairs = {
+            w.text[at : at + 2] for w in self._words if not w.text.isascii() for at in range(max(len(w.text) - 1, 1))
+        }
+        return re.compile("|".join(map(re.escape, sorted(pairs)))) if pairs else None
 
     def _best_start(self, line: str, width: int) -> int:
         """The offset from which `width` characters hold the greatest weight of the words."""
@@ -46,6 +64,6 @@ class Highlighter:
             if (at := at if at >= 0 else lowered.find(prefix)) >= 0:
                 found.append((at, weight))
         if not found:
-            return next((line.find(word) for word in line.split() if self.matches(word)), 0)
+            return next(self.find_spans(line), (0, 0))[0]
         starts = sorted(at for at, _ in found)
         return max(starts, key=lambda start: sum(weight for at, weight in found if 0 <= at - start < width))

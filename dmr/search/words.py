@@ -26,7 +26,7 @@ MAX_CACHED_WORD_CHARACTERS = 48
 _UNSPACED = "\u0e00-\u0eff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 # Indic vowel signs are not \w, yet belong to their word.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}++(?:(?:[-./]|_++){_LETTER}++)*+)((?:\+\+|#)(?!\w))?")
+TOKEN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|({_LETTER}++(?:(?:[-./]|_++){_LETTER}++)*+)((?:\+\+|#)(?!\w))?")
 _SEPARATOR = re.compile(r"[-./_]+")
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _POSSESSIVE = re.compile(r"(?<=\w)['’][sS]\b")
@@ -65,7 +65,7 @@ def parse_query(query: str) -> list[QueryWord]:
 @functools.lru_cache(maxsize=5000)
 def _parse_piece(piece: str) -> tuple[QueryWord, ...]:
     words = []
-    for token in _TOKEN.finditer(_normalise(piece)):
+    for token in TOKEN.finditer(_normalise(piece)):
         terms = list(_expand(token))
         required = tuple(hash_term(text) for text, needed in terms if needed)
         lowered = token[0].lower()
@@ -109,7 +109,7 @@ class _WordTerms(dict[str, bytes]):
     """Packed terms by whitespace-delimited word. Most words recur, which makes indexing a look-up."""
 
     def __missing__(self, word: str) -> bytes:
-        tokens = _TOKEN.finditer(_normalise(word))
+        tokens = TOKEN.finditer(_normalise(word))
         packed = b"".join(_digest(text) for token in tokens for text, _ in _expand(token))
         if len(word) <= MAX_CACHED_WORD_CHARACTERS:
             if len(self) >= MAX_CACHED_WORDS:

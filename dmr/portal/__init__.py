@@ -1,0 +1,32 @@
+"""The portal: server-rendered pages for people."""
+
+from datetime import timedelta
+
+from flask import Flask
+
+from dmr.accounts.sessions import SESSION_DAYS
+from dmr.portal import account, admin, agent_access, failures, guard, reading, search, sign_in, templating
+from dmr.services import Services
+from dmr.settings import get_secret_key
+
+MAX_FORM_BYTES = 100_000
+
+
+def add_portal(app: Flask, services: Services) -> None:
+    secure = services.settings.origin.startswith("https://")
+    app.config.update(
+        SECRET_KEY=get_secret_key(services.settings),
+        MAX_CONTENT_LENGTH=MAX_FORM_BYTES,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=SESSION_DAYS),
+        SESSION_COOKIE_NAME="__Host-dmr" if secure else "dmr",
+        SESSION_COOKIE_SECURE=secure,
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    app.url_map.converters["owner"] = reading.OwnerConverter
+    guard.install(app)
+    failures.install(app)
+    templating.install(app)
+    for module in (reading, search, sign_in, account, agent_access, admin):
+        app.register_blueprint(module.blueprint)

@@ -1,0 +1,9 @@
+"""The admin pages. The guard opens every route of this blueprint to administrators only."""
+
+from flask import Blueprint
+
+from dmr.portal.admin import repositories, users, workspace
+
+blueprint = Blueprint("admin", __name__, url_prefix="/admin")
+for module in (repositories, users, workspace):
+    blueprint.register_blueprint(module.blueprint)

@@ -1,0 +1,128 @@
+"""Admin pages for repositories."""
+
+import dataclasses
+
+from flask import Blueprint, flash, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from dmr import audit
+from dmr.errors import InvalidArgument
+from dmr.portal.context import actor, form_text, read, services, write
+from dmr.sync.leases import is_worker_alive, request_sync
+from dmr.sync.opening import check_source
+from dmr.threads import deadline
+from dmr.workspace import repositories
+from dmr.workspace.addresses import normalise_portal_source, suggest_name
+from dmr.workspace.credentials import encrypt_token
+from dmr.workspace.repositories import Configuration, ManagedRepository
+
+CHECK_SECONDS = 15
+REMOVE_SECONDS = 120
+MAX_SHOWN_PROBLEMS = 1000
+
+blueprint = Blueprint("repositories", __name__)
+
+
+def get_managed(owner: str, name: str) -> ManagedRepository:
+    with read() as connection:
+        return repositories.get_repository(connection, f"{owner}/{name}")
+
+
+def back_to(name: str, message: str) -> ResponseReturnValue:
+    flash(message)
+    return redirect(f"/admin/repositories/{name}", 303)
+
+
+def _apply_form(base: Configuration) -> Configuration:
+    wanted = dataclasses.replace(
+        base,
+        name=form_text("name") or base.name,
+        ref=form_text("ref") or None,
+        docs=form_text("docs") or None,
+        audience=form_text("audience") or base.audience,
+        include=form_text("include").splitlines(),
+        exclude=form_text("exclude").splitlines(),
+    )
+    if token := form_text("token"):
+        return dataclasses.replace(wanted, encrypted_token=encrypt_token(services().settings, wanted.source, token))
+    return dataclasses.replace(wanted, encrypted_token=None) if "no_token" in request.form else wanted
+
+
+def _check(wanted: Configuration) -> None:
+    with deadline(CHECK_SECONDS, InvalidArgument(f"The git server did not answer in {CHECK_SECONDS} seconds.")):
+        check_source(services().settings, wanted)
+
+
+@blueprint.get("")
+@blueprint.get("/repositories")
+def index(error: str | None = None) -> str:
+    with read() as connection:
+        listed, alive = repositories.list_repositories(connection), is_worker_alive(connection)
+    return render_template("admin/repositories.html", repositories=listed, worker_alive=alive, error=error)
+
+
+@blueprint.post("/repositories")
+def add() -> ResponseReturnValue:
+    try:
+        source = normalise_portal_source(form_text("source"), services().settings)
+        wanted = _apply_form(Configuration(name=suggest_name(source), source=source))
+        _check(wanted)
+        with write() as connection:
+            added = repositories.add_repository(connection, actor(), wanted)
+    except InvalidArgument as error:
+        return index(str(error)), 400
+    return back_to(added.name, "The repository is added. The worker syncs it now.")
+
+
+@blueprint.get("/repositories/<owner>/<name>")
+def show(owner: str, name: str, error: str | None = None) -> str:
+    repository = get_managed(owner, name)
+    with read() as connection:
+        shown = {
+            "problems": repositories.list_problems(connection, repository),
+            "worker_alive": is_worker_alive(connection),
+        }
+    return render_template("admin/repository.html", managed=repository, most=MAX_SHOWN_PROBLEMS, error=error, **shown)
+
+
+@blueprint.post("/repositories/<owner>/<name>")
+def edit(owner: str, name: str) -> ResponseReturnValue:
+    current = get_managed(owner, name)
+    try:
+        base: Configuration = current
+        if form_text("source") not in ("", current.source):
+            base = repositories.with_source(current, normalise_portal_source(form_text("source"), services().settings))
+        wanted = repositories.check_configuration(_apply_form(base))
+        if repositories.reads_differently(current, wanted):
+            _check(wanted)
+        with write() as connection:
+            repositories.update_repository(connection, actor(), current, wanted)
+    except InvalidArgument as error:
+        return show(owner, name, str(error)), 400
+    return back_to(wanted.name, "Saved.")
+
+
+@blueprint.post("/repositories/<owner>/<name>/sync")
+def sync(owner: str, name: str) -> ResponseReturnValue:
+    repository = get_managed(owner, name)
+    with write() as connection:
+        request_sync(connection, repository.id)
+        audit.record(connection, actor(), "repository.sync_requested", repository.name)
+    return back_to(repository.name, "The worker syncs it now.")
+
+
+@blueprint.post("/repositories/<owner>/<name>/<any(block, unblock):action>")
+def block(owner: str, name: str, action: str) -> ResponseReturnValue:
+    repository = get_managed(owner, name)
+    with write() as connection:
+        repositories.set_blocked(connection, actor(), repository, blocked=action == "block")
+    return back_to(repository.name, f"The repository is {action}ed.")
+
+
+@blueprint.post("/repositories/<owner>/<name>/remove")
+def remove(owner: str, name: str) -> ResponseReturnValue:
+    repository = get_managed(owner, name)
+    with services().database.write(seconds=REMOVE_SECONDS) as connection:
+        repositories.remove_repository(connection, actor(), repository)
+    flash(f"{repository.name} is removed.")
+    return redirect("/admin/repositories", 303)

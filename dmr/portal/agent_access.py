@@ -1,0 +1,96 @@
+"""The AI agent access page, and the same as JSON. Both need a session: a token cannot make tokens."""
+
+from typing import Any
+
+from flask import Blueprint, flash, jsonify, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import generate_csrf
+from marshmallow import Schema, ValidationError, fields
+
+from dmr.accounts import tokens
+from dmr.accounts.agent_setup import list_setups
+from dmr.errors import InvalidArgument
+from dmr.portal.context import actor, read, services, signed_in_user, write
+from dmr.portal.guard import access
+
+blueprint = Blueprint("agent_access", __name__)
+_while_mcp_is_on = access("users", needs=("mcp",))
+
+
+class NewToken(Schema):
+    name = fields.String(required=True)
+    days = fields.Integer(data_key="expiresInDays", load_default=None)
+
+
+class TokenJson(Schema):
+    id = fields.Integer()
+    name = fields.String()
+    created_at = fields.DateTime(data_key="createdAt")
+    expires_at = fields.DateTime(data_key="expiresAt")
+    last_used_at = fields.DateTime(data_key="lastUsedAt")
+    expired = fields.Boolean()
+
+
+def _list() -> list[tokens.Token]:
+    with read() as connection:
+        return tokens.list_tokens(connection, signed_in_user())
+
+
+def _create(given: Any) -> tuple[tokens.Token, str]:
+    try:
+        wanted = NewToken().load(given)
+    except ValidationError as error:
+        raise InvalidArgument("Give a name, and optionally expiresInDays as a whole number.") from error
+    with write() as connection:
+        return tokens.create_token(connection, actor(), signed_in_user(), wanted["name"], days=wanted["days"])
+
+
+def _revoke(token_id: int) -> None:
+    with write() as connection:
+        tokens.revoke_token(connection, actor(), token_id, owner=signed_in_user())
+
+
+@blueprint.get("/agent-access")
+@_while_mcp_is_on
+def page(secret: str | None = None, error: str | None = None) -> str:
+    url = services().settings.mcp_url
+    setups = list_setups(url, secret or "<your token>")
+    return render_template("agent_access.html", tokens=_list(), url=url, setups=setups, secret=secret, error=error)
+
+
+@blueprint.post("/agent-access")
+@_while_mcp_is_on
+def create() -> ResponseReturnValue:
+    try:
+        _, secret = _create({"name": request.form.get("name"), "expiresInDays": request.form.get("days") or None})
+    except InvalidArgument as error:
+        return page(error=str(error)), 400
+    return page(secret)
+
+
+@blueprint.post("/agent-access/tokens/<int:token_id>/revoke")
+@_while_mcp_is_on
+def revoke(token_id: int) -> ResponseReturnValue:
+    _revoke(token_id)
+    flash("The token is revoked.")
+    return redirect("/agent-access", 303)
+
+
+@blueprint.get("/api/tokens")
+@_while_mcp_is_on
+def list_json() -> ResponseReturnValue:
+    return jsonify(tokens=TokenJson(many=True).dump(_list()), csrfToken=generate_csrf())
+
+
+@blueprint.post("/api/tokens")
+@_while_mcp_is_on
+def create_json() -> ResponseReturnValue:
+    token, secret = _create(request.get_json())
+    return jsonify(**TokenJson().dump(token), token=secret), 201
+
+
+@blueprint.delete("/api/tokens/<int:token_id>")
+@_while_mcp_is_on
+def revoke_json(token_id: int) -> ResponseReturnValue:
+    _revoke(token_id)
+    return "", 204

@@ -1,0 +1,52 @@
+"""What a view knows about its request."""
+
+from contextlib import AbstractContextManager
+
+from flask import current_app, g, request
+
+from dmr.accounts.users import User
+from dmr.clients import find_client_address
+from dmr.db.queries import Connection
+from dmr.db.viewer import ANONYMOUS, Viewer
+from dmr.services import Services
+
+MAX_PAGE_NUMBER = 100_000
+
+
+def services() -> Services:
+    found: Services = current_app.extensions["dmr"]
+    return found
+
+
+def read() -> AbstractContextManager[Connection]:
+    return services().database.read()
+
+
+def write() -> AbstractContextManager[Connection]:
+    return services().database.write()
+
+
+def signed_in_user() -> User:
+    """For views that the guard opens only to users."""
+    user: User = g.user
+    return user
+
+
+def actor() -> str:
+    return signed_in_user().email
+
+
+def viewer() -> Viewer:
+    return signed_in_user().id if g.user else ANONYMOUS
+
+
+def client_address() -> str:
+    return find_client_address(services().settings, request.headers.get) or request.remote_addr or ""
+
+
+def page_number() -> int:
+    return min(max(request.args.get("page", 1, type=int), 1), MAX_PAGE_NUMBER)
+
+
+def form_text(name: str) -> str:
+    return request.form.get(name, "").strip()

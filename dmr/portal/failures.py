@@ -1,0 +1,51 @@
+"""Turns errors into pages, or into JSON where a program is asking. No page here needs the database."""
+
+from urllib.parse import quote
+
+from flask import Flask, g, jsonify, make_response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+from werkzeug.http import HTTP_STATUS_CODES
+
+from dmr.errors import NotFound, ProductError, Throttled, Unavailable
+from dmr.logs import log_failure
+
+_JSON_PATHS = ("/api/", "/.well-known/", "/mcp/", "/oauth/register", "/oauth/token", "/oauth/revoke")
+_NOT_FOUND = "There is no such page, or you may not see it."
+
+
+def install(app: Flask) -> None:
+    app.register_error_handler(Exception, _answer)
+
+
+def status_of(error: ProductError) -> int:
+    return 404 if isinstance(error, NotFound) else 429 if isinstance(error, Throttled) else 400
+
+
+def _answer(error: Exception) -> ResponseReturnValue:
+    headers = {}
+    if isinstance(error, HTTPException):
+        status = error.code or 500
+        message = _NOT_FOUND if status == 404 else "Sign in first." if status == 401 else error.description or ""
+        headers = {name: value for name, value in error.get_headers() if name == "Allow"}
+    elif isinstance(error, ProductError) and not isinstance(error, Unavailable):
+        status, message = status_of(error), str(error)
+    else:
+        log_failure("portal.request.failed", error, route=request.endpoint)
+        status = 503 if isinstance(error, Unavailable) else 500
+        message = "The documentation is temporarily unavailable. Try again in a moment."
+        headers = {"Retry-After": "5"}
+    if status == 401 and g.get("wants_text"):
+        headers = {"WWW-Authenticate": 'Bearer realm="DocMyRepos"'}
+    if request.path.startswith(_JSON_PATHS) or g.get("wants_text"):
+        return jsonify(error=message), status, headers
+    if status == 401:
+        after = request.full_path.removesuffix("?") if request.method == "GET" else "/"
+        return redirect(url_for("sign_in.form", next=None if after == "/" else _quoted(after)))
+    page = render_template("error.html", title=HTTP_STATUS_CODES[status], message=message)
+    return make_response(page, status, headers)
+
+
+def _quoted(full_path: str) -> str:
+    query = full_path[len(request.path) :]
+    return quote(request.path) + query

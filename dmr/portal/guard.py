@@ -1,0 +1,106 @@
+"""What stands before and after every view. A view needs a signed-in user and a CSRF token unless `@access` says not."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from flask import Flask, Request, Response, abort, current_app, g, request, session
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from flask_wtf.csrf import validate_csrf
+from werkzeug.exceptions import RequestTimeout
+from wtforms import ValidationError
+
+from dmr.accounts.sessions import find_session_user
+from dmr.portal.context import services
+from dmr.threads import deadline
+from dmr.workspace.switches import get_switches
+
+CHECK_SECONDS = 3.0
+BODY_SECONDS = 15
+SESSION_KEY = "session"
+# These do their own checks, and never see a cookie.
+_OUTSIDE_THE_PORTAL = ("agent.endpoint", "health", "static")
+_COOKIELESS_PATHS = ("/api/mcp", "/mcp/", "/api/health/", "/static/")
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https:; base-uri 'none';"
+    " frame-ancestors 'none'; form-action 'self'"
+)
+_HEADERS = {
+    "Content-Security-Policy": CONTENT_SECURITY_POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "camera=(), microphone=(), geolocation=()",
+    "Cache-Control": "no-store",
+}
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Access:
+    # Readers are users, and anyone while the workspace is public.
+    who: Literal["anyone", "readers", "users"] = "users"
+    # Workspace keys that must be on, or the route does not exist.
+    needs: tuple[str, ...] = ()
+    csrf: bool = True
+
+
+def access(
+    who: Literal["anyone", "readers", "users"], *, needs: tuple[str, ...] = (), csrf: bool = True
+) -> Callable[[View], View]:
+    def mark(view: View) -> View:
+        view.__dict__["access"] = Access(who, needs, csrf)
+        return view
+
+    return mark
+
+
+class _Sessions(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        return None if f"{request.path}/".startswith(_COOKIELESS_PATHS) else super().open_session(app, request)
+
+
+def install(app: Flask) -> None:
+    app.session_interface = _Sessions()
+    app.before_request(_check_request)
+    app.after_request(_add_headers)
+
+
+def _check_request() -> None:
+    endpoint = request.endpoint
+    if endpoint is None or endpoint in _OUTSIDE_THE_PORTAL:
+        return
+    rule: Access = getattr(current_app.view_functions[endpoint], "access", Access())
+    with services().database.read(seconds=CHECK_SECONDS) as connection:
+        g.switches = get_switches(connection)
+        g.user = find_session_user(connection, session[SESSION_KEY]) if SESSION_KEY in session else None
+    if not all(getattr(g.switches, key) for key in rule.needs):
+        abort(404)
+    if not (g.user or rule.who == "anyone" or (rule.who == "readers" and g.switches.public)):
+        abort(401)
+    if "admin" in request.blueprints and not g.user.admin:
+        abort(403, "This page is for administrators.")
+    if rule.csrf and request.method not in ("GET", "HEAD", "OPTIONS"):
+        read_body()
+        try:
+            validate_csrf(request.form.get("csrf_token") or request.headers.get("X-CSRFToken"))
+        except ValidationError:
+            abort(400, "The form has expired, or its CSRF token is missing. Reload the page and try again.")
+
+
+def read_body() -> bytes:
+    """Take in the whole body now, so that a client that stalls holds no database connection."""
+    with deadline(BODY_SECONDS, RequestTimeout()):
+        return request.get_data()
+
+
+def _add_headers(response: Response) -> Response:
+    if request.endpoint != "agent.endpoint":
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
+        if services().settings.origin.startswith("https://"):
+            response.headers["Strict-Transport-Security"] = "max-age=31536000"
+    return response

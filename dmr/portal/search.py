@@ -1,0 +1,70 @@
+"""The search page."""
+
+from typing import Any
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup, escape
+
+from dmr.catalog.facets import FIELDS, count_facets
+from dmr.catalog.hits import Hit
+from dmr.catalog.repositories import get_repository
+from dmr.catalog.word_search import MAX_QUERY_CHARACTERS, browse, search_words
+from dmr.errors import InvalidArgument, NotFound
+from dmr.portal.context import page_number, read, viewer
+from dmr.portal.failures import status_of
+from dmr.portal.guard import access
+from dmr.search.matching import Scope
+from dmr.search.snippets import Highlighter
+
+PAGE_HITS = 20
+
+blueprint = Blueprint("search", __name__)
+
+
+@blueprint.get("/search")
+@access("readers")
+def search() -> ResponseReturnValue:
+    query = request.args.get("q", "").strip()
+    filters = {field: request.args[field] for field in FIELDS if request.args.get(field)}
+    shown = {"query": query, "filters": filters, "page": page_number()}
+    if not (query or filters.keys() - {"repository"}):
+        return render_template("search.html", **shown)
+    try:
+        return render_template("search.html", **shown, **_find(query, filters))
+    except (InvalidArgument, NotFound) as error:
+        return render_template("search.html", **shown, error=str(error)), status_of(error)
+
+
+def _find(query: str, filters: dict[str, str]) -> dict[str, Any]:
+    if len(query) > MAX_QUERY_CHARACTERS:
+        raise InvalidArgument(f"A search takes at most {MAX_QUERY_CHARACTERS} characters.")
+    offset = (page_number() - 1) * PAGE_HITS
+    with read() as connection:
+        name = filters.get("repository")
+        repository_id = get_repository(connection, viewer(), name).id if name else None
+        scope = Scope(viewer(), repository_id, filters.get("type"), filters.get("tag"), filters.get("status"))
+        if query:
+            results = search_words(connection, scope, query, limit=PAGE_HITS, offset=offset)
+        else:
+            results = browse(connection, scope, limit=PAGE_HITS, offset=offset)
+        facets = count_facets(connection, viewer(), results.matches.keys(results.slots))
+    return {
+        "hits": _with_snippets(results.hits or results.closest, Highlighter(results.words, results.matches.weights)),
+        "total": results.total,
+        "unmatched": results.unmatched_words,
+        "facets": facets,
+        "more": offset + PAGE_HITS < results.total,
+    }
+
+
+def _with_snippets(hits: list[Hit], highlighter: Highlighter) -> list[tuple[Hit, Markup]]:
+    return [(hit, _mark(highlighter.snippet(hit.passage), highlighter)) for hit in hits]
+
+
+def _mark(text: str, highlighter: Highlighter) -> Markup:
+    pieces, position = [], 0
+    for start, end in highlighter.find_spans(text):
+        pieces += (escape(text[position:start]), Markup("<mark>{}</mark>").format(text[start:end]))
+        position = end
+    return Markup().join([*pieces, text[position:]])
