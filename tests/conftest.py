@@ -1,4 +1,5 @@
 import logging
+import os
 import shutil
 import tempfile
 import uuid
@@ -9,6 +10,7 @@ import hypothesis
 import psycopg
 import pytest
 import trustme
+from playwright.sync_api import sync_playwright
 
 from dmr.db.embedded import database_url
 from dmr.db.migrate import migrate
@@ -108,3 +110,30 @@ def events(caplog):
     """Gives the fields of the in-process log events with a name."""
     caplog.set_level(logging.INFO, "dmr")
     return lambda name: [record.fields for record in caplog.records if record.msg == name]
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Skips a test whose outside tool is missing, saying how to get it. In CI that is a failure."""
+
+    def check(found, advice):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
+        return found
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def chromium(require):
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    require(found, "NO BROWSER: install Chromium (apt-get install chromium) to run the browser tests.")
+    with sync_playwright() as playwright, closing(playwright.chromium.launch(executable_path=found)) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(chromium):
+    with closing(chromium.new_context()) as context:
+        context.set_default_timeout(20_000)
+        yield context.new_page()

@@ -6,7 +6,7 @@ from datetime import datetime
 from dmr import audit
 from dmr.accounts.secrets import hash_secret, make_secret
 from dmr.accounts.users import User
-from dmr.db.queries import Connection, fetch_all, fetch_value
+from dmr.db.queries import Connection, execute, fetch_all, fetch_rows, fetch_value
 from dmr.errors import InvalidArgument, NotFound
 
 TOKEN_PREFIX = "dmr_"

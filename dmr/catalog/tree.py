@@ -46,7 +46,7 @@ class Outline:
 def get_outline(connection: Connection, viewer: Viewer, repository: Repository) -> Outline:
     counts = count_folders(connection, viewer, repository)
     children = defaultdict(list)
-    for folder in sorted({ancestor for folder in counts for ancestor in list_ancestors(f"{folder}/x")} - {""}):
+    for folder in sorted({ancestor for each in counts for ancestor in list_ancestors(f"{each}/x")}):
         children[posixpath.dirname(folder)].append(folder)
     return Outline(dict(children), counts)
 

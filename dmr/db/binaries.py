@@ -35,19 +35,23 @@ def get_binaries(settings: Settings) -> Path:
         with locked(settings.cache / "postgres.lock"):
             if not finished.exists():
                 print(f"Downloading Postgres {POSTGRES_MAJOR} from conda-forge ...", file=sys.stderr)
-                asyncio.run(_install(prefix, settings.cache / "packages"))
+                asyncio.run(
+                    install_packages(
+                        [f"postgresql {POSTGRES_MAJOR}.*", "pgvector"], prefix, settings.cache / "packages"
+                    )
+                )
                 finished.touch()
     return prefix / "bin"
 
 
-async def _install(prefix: Path, packages: Path) -> None:
+async def install_packages(specifications: list[str], prefix: Path, packages: Path) -> None:
     # Imported here because it is large, and needed once in a machine's life.
     import rattler
 
     try:
         records = await rattler.solve(
             ["conda-forge"],
-            [f"postgresql {POSTGRES_MAJOR}.*", "pgvector"],
+            specifications,
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(records, prefix, cache_dir=packages, show_progress=False)

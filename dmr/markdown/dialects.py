@@ -14,8 +14,10 @@ MAX_TAG_LINES = 40
 # Marker lines past this many in one document stay as they are written, which bounds the work.
 MAX_MARKERS = 3000
 
-_ANY_DIALECT = re.compile(r"^[ \t]*+(?::::|///|!!! |\?\?\?|=== |</?[A-Z]|import |export )|\{\{[<%]|\{/\*", re.MULTILINE)
-_MAY_BE_DIALECT = re.compile(r"^(?:[<:/!?=]|import |export )|</|\{[{/]")
+_ANY_DIALECT = re.compile(
+    r"^[ \t]*+(?::::|///|!!! |\?\?\?|=== |</?[A-Z]|import |export |\{[*!])|\{\{[<%]|\{/\*", re.MULTILINE
+)
+_MAY_BE_DIALECT = re.compile(r"^(?:[<:/!?=]|import |export )|</|\{[{/*!]")
 _FENCE = re.compile(r"(?:[-*+] +|\d+\. +)?(`{3,}+(?!.*`)|~{3,}+)")
 _MARKED_BOX = re.compile(r"(:{3,}+|/{3,}+) *+([\w-]*+) *+\|? *+(.*)")
 _INDENTED_BOX = re.compile(r"""(?:(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*+|=== +(?="))(?:"(.*)")?""")
@@ -24,6 +26,7 @@ _COMPONENT = re.compile(r"<([A-Z][\w.]*+|div\b|details\b)" + _ATTRIBUTES + ">")
 _SHORTCODE = re.compile(r"\{\{[<%] *+(/?)([\w./-]++)([^{}]*?)/? ?[>%]\}\}")
 _IMPORT = re.compile(r"""import +(?:[\w*{][^'"]*?\bfrom +)?['"][^'"]++['"];? *$""")
 _EXPORT = re.compile(r"export +(?:const|let|default|function)\b|import +\{[^}]*$")
+_INCLUDE = re.compile(r"\{[*!]>? *+([\w./-]++)[^{}]*[*!]\}")
 _COMMENT = re.compile(r"\{/\*(?! ?#)(?:[^*{]|\*(?!/))*+\*/\}")
 _CODE_SPAN = re.compile(r"(`++[^`]*+`++)")
 _TITLE = re.compile(r"""\b(?:title|label|name|caption|header|path|query|body)=(?:"([^"]*)"|'([^']*)')""")
@@ -142,6 +145,9 @@ class _Rewriter:
             return True
         if text.startswith("{/*") and "*/}" not in text:
             return self._skip_comment()
+        if included := _INCLUDE.fullmatch(text):
+            self._emit(f"{' ' * margin}*Included from* `{included[1]}`")
+            return True
         shortcode = _SHORTCODE.fullmatch(text)
         return shortcode is not None and self._take_shortcode(shortcode, indent, margin)
 

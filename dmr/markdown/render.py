@@ -38,9 +38,10 @@ _BEFORE_CLEANING = {
     '<input disabled="" type="checkbox"/>': "☐",
     **{f' style="text-align: {side}">': f' align="{side}">' for side in ("left", "center", "right")},
 }
-# What scrolls must be reachable by keyboard, and an image with no description must say so.
-_SCROLLING = re.compile(r"<(pre|table)(?=[ >])")
-_IMAGE = re.compile(r'<img((?: [\w-]+="[^"]*+")*+)>')
+# A repeated attribute loses to the first, so this describes only images that had no description.
+_IMAGE = re.compile(r"(<img\b[^<>]*?)/?>")
+# What scrolls must be reachable by keyboard.
+_ADDED_ATTRIBUTES = {"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}, "img": {"loading": "lazy"}}
 
 # Given a link's or an image's target, the address to use. None leaves it out.
 Rewrite = Callable[[str], str | None]
@@ -59,25 +60,22 @@ def render_html(document: ParsedDocument, *, link: Rewrite, image: Rewrite, drop
         markup = markup[title.end() :]
     for old, new in _BEFORE_CLEANING.items():
         markup = markup.replace(old, new)
-    markup = nh3.clean(
-        markup,
+    # Cleaning comes last: an edit made after it could undo it.
+    return nh3.clean(
+        _IMAGE.sub(r'\1 alt="">', markup),
+        set_tag_attribute_values=_ADDED_ATTRIBUTES,
         tags=nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "article", "aside"},
         attributes=_ATTRIBUTES,
         attribute_filter=filter_attribute,
         url_schemes={"http", "https", "mailto"},
     )
-    return _IMAGE.sub(_finish_image, _SCROLLING.sub(r'<\1 tabindex="0"', markup))
-
-
-def _finish_image(tag: re.Match[str]) -> str:
-    attributes = tag[1] if ' alt="' in tag[1] else f'{tag[1]} alt=""'
-    return f'<img loading="lazy"{attributes}>'
 
 
 def _with_anchors(document: ParsedDocument) -> str:
     """The CommonMark with a link to itself at the start of each heading, and `{ #id }` taken off its end."""
     source = document.commonmark.text.encode()
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for heading, (start, end) in zip(document.structure.headings, document.structure.heading_spans, strict=True):
         if heading.text:
             slug = html.escape(heading.slug)

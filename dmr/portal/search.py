@@ -63,7 +63,8 @@ def _with_snippets(hits: list[Hit], highlighter: Highlighter) -> list[tuple[Hit,
 
 
 def _mark(text: str, highlighter: Highlighter) -> Markup:
-    pieces, position = [], 0
+    pieces: list[Markup] = []
+    position = 0
     for start, end in highlighter.find_spans(text):
         pieces += (escape(text[position:start]), Markup("<mark>{}</mark>").format(text[start:end]))
         position = end

@@ -23,7 +23,7 @@ def summarise(connection: Connection, repository_id: int, changes: Changes, remo
     )
     frontmatter, description = declared[0] if declared else ({}, None)
     version = frontmatter.get("okf_version")
-    readme = next(filter(is_root_readme, sorted(changes.paths)), index_path)
+    readme = next(filter(is_root_readme, sorted(changes.paths)), "")
     execute(
         connection,
         """
