@@ -7,6 +7,7 @@ from dmr.db.pool import Database
 from dmr.db.queries import fetch_value
 from dmr.errors import Unavailable
 from dmr.portal import add_portal
+from dmr.search.embedder import Embedder
 from dmr.services import Services
 from dmr.settings import Settings, load_settings
 
@@ -17,7 +18,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     """Call it after the fork, and after gevent has patched."""
     settings = settings or load_settings()
     database = Database(settings.require_database_url(), size=settings.web_connections // settings.web_processes)
-    services = Services(settings, database)
+    services = Services(settings, database, Embedder(settings))
     app = Flask("dmr.portal")
     app.extensions["dmr"] = services
     app.register_blueprint(endpoint.create_blueprint(services))

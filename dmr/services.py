@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dmr.db.pool import Database
+from dmr.search.embedder import Embedder
 from dmr.settings import Settings
 
 
@@ -10,3 +11,4 @@ from dmr.settings import Settings
 class Services:
     settings: Settings
     database: Database
+    embedder: Embedder

@@ -1,5 +1,6 @@
-"""What only a process under gevent can do: move CPU work off its loop, and give up on a wait."""
+"""Running work beside other work: off gevent's loop, under a deadline, or on several cores."""
 
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
@@ -8,6 +9,12 @@ import gevent
 from gevent import monkey
 
 T = TypeVar("T")
+# A container may see many more cores than it is allowed to use.
+MAX_CORES = 8
+
+
+def count_cores() -> int:
+    return min(os.cpu_count() or 1, MAX_CORES)
 
 
 def deadline(seconds: float, error: Exception) -> AbstractContextManager[object]:

@@ -6,7 +6,7 @@ from typing import NoReturn
 import click
 
 from dmr import __version__
-from dmr.cli import processes, repositories, serve, syncing, tokens, users, validate, workspace
+from dmr.cli import embedding, processes, repositories, serve, syncing, tokens, users, validate, workspace
 from dmr.errors import ProductError
 
 
@@ -20,6 +20,7 @@ for command in (
     serve.serve,
     repositories.repo,
     syncing.sync,
+    embedding.embed,
     processes.worker,
     processes.migrate,
     users.user,

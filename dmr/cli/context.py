@@ -11,6 +11,7 @@ from dmr.db.migrate import migrate
 from dmr.db.pool import Database
 from dmr.db.queries import Connection
 from dmr.logs import configure_logs
+from dmr.search.embedder import Embedder
 from dmr.services import Services
 from dmr.settings import Settings, load_settings
 
@@ -19,21 +20,21 @@ COMMAND_SECONDS = 600
 
 
 @contextmanager
-def open_services(settings: Settings | None = None, *, connections: int = 2) -> Iterator[Services]:
+def open_services(settings: Settings | None = None, *, connections: int = 2, cores: int = 1) -> Iterator[Services]:
     settings = settings or load_settings()
     # Unwinds like Ctrl-C does, so that the embedded Postgres is stopped.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     with database_url(settings) as url:
         migrate(url)
         with closing(Database(url, size=connections)) as database:
-            yield Services(dataclasses.replace(settings, database_url=url), database)
+            yield Services(dataclasses.replace(settings, database_url=url), database, Embedder(settings, cores=cores))
 
 
 @contextmanager
-def open_command() -> Iterator[Services]:
+def open_command(*, cores: int = 1) -> Iterator[Services]:
     """For commands that talk to a person. Audit lines go to standard error when that is not a terminal."""
     configure_logs("INFO", sys.stderr, only=() if sys.stderr.isatty() else ("audit.recorded",))
-    with open_services() as services:
+    with open_services(cores=cores) as services:
         yield services
 
 

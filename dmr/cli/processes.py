@@ -16,6 +16,7 @@ from dmr.errors import ProductError
 from dmr.logs import configure_logs, log
 from dmr.settings import Settings, load_settings
 from dmr.sync.worker import CONNECTIONS, run_worker
+from dmr.threads import count_cores
 
 
 @contextmanager
@@ -41,9 +42,11 @@ def migrate() -> None:
 @click.option("--watch", is_flag=True, help="Sync a local folder as soon as it changes.")
 def worker(watch: bool) -> None:
     """Sync and embed on a schedule, until stopped."""
-    with _logged_process() as settings, open_services(settings, connections=CONNECTIONS) as services:
+    # The other half of the machine is left to the web processes.
+    cores = max(count_cores() // 2, 1)
+    with _logged_process() as settings, open_services(settings, connections=CONNECTIONS, cores=cores) as services:
         stop = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             # From another thread, because the handler may interrupt this one while it holds the event's lock.
             signal.signal(number, lambda number, frame: threading.Thread(target=stop.set).start())
-        run_worker(services.database, services.settings, stop, watch=watch)
+        run_worker(services.database, services.settings, services.embedder, stop, watch=watch)

@@ -71,7 +71,10 @@ def best_slots(scores: NDArray[np.float64], slots: Slots, count: int) -> Slots:
     return slots[np.lexsort((slots, -values))[:count]]
 
 
-def match_documents(connection: Connection, scope: Scope, words: Sequence[QueryWord]) -> Matches:
+def match_documents(
+    connection: Connection, scope: Scope, words: Sequence[QueryWord], *, marks: Sequence[int] = ()
+) -> Matches:
+    """`marks` are further terms to look up, which neither score nor filter."""
     scoring = {term for word in words for term in word.terms}
     rows = fetch_rows(
         connection,
@@ -94,7 +97,7 @@ def match_documents(connection: Connection, scope: Scope, words: Sequence[QueryW
         """,
         viewer=scope.viewer,
         repository_id=scope.repository_id,
-        terms=array_literal(scoring.union(scope.filter_terms)),
+        terms=array_literal(scoring.union(scope.filter_terms, marks)),
     )
     repositories = next(heads for term, heads, _ in rows if term is None) or b""
     ids, documents, sizes = np.frombuffer(repositories, dtype=">i4").astype(np.intp).reshape(-1, 3).T

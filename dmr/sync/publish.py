@@ -16,7 +16,9 @@ from dmr.sync.stored import Stored
 BATCH_DOCUMENTS = 1000
 _DOCUMENT_COLUMNS = {
     **dict.fromkeys(("repository_id", "number", "passages", "body_start"), "int4"),
-    **dict.fromkeys(("path", "file", "folder", "route", "title", "description", "type", "status"), "text"),
+    **dict.fromkeys(
+        ("path", "file", "folder", "route", "site_route", "title", "description", "type", "status"), "text"
+    ),
     # In binary, json is its text.
     **dict.fromkeys(("stale_after", "frontmatter", "headings", "source"), "text"),
     **{"tags": "text[]", "images": "text[]", "reserved": "bool"},

@@ -7,11 +7,13 @@ from dmr.markdown.document import ParsedDocument, decode, parse_document
 from dmr.markdown.links import list_image_paths
 from dmr.okf.concept import MAX_TITLE_CHARACTERS, Concept, read_concept
 from dmr.search.index import IndexedDocument, Labels, index_document
+from dmr.sync.routes import site_route
 
 
 @dataclass(frozen=True)
 class DocumentRecord:
     path: str
+    site_route: str
     title: str
     concept: Concept
     images: list[str]
@@ -52,6 +54,7 @@ def record_document(document: ParsedDocument, docs_folder: str) -> DocumentRecor
     targets = document.structure.images
     return DocumentRecord(
         path=document.path,
+        site_route=site_route(document.path, docs_folder),
         title=title,
         concept=concept,
         images=sorted({path for target in targets for path in list_image_paths(target, document.path, docs_folder)}),

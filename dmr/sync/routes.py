@@ -1,5 +1,6 @@
 """Gives each document an address of its own in the portal."""
 
+import re
 from collections.abc import Iterable
 
 from dmr.markdown.document import without_extension
@@ -18,3 +19,9 @@ def assign_routes(paths: Iterable[str]) -> dict[str, str]:
         owners[route] = path
         routes[path] = route
     return routes
+
+
+def site_route(path: str, docs_folder: str) -> str:
+    """What Doccupine would call the page, so that its clients' paths work in get_doc."""
+    route = re.sub(r"[^a-z0-9/_-]", "-", without_extension(path.removeprefix(f"{docs_folder}/")).lower())
+    return f"/{route}".removesuffix("/index")[1:]

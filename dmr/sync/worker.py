@@ -5,8 +5,11 @@ import time
 from collections.abc import Callable
 
 from dmr.db.pool import Database
+from dmr.errors import Unavailable
 from dmr.logs import log, log_failure
+from dmr.search.embedder import Embedder, log_embedding_failure
 from dmr.settings import Settings
+from dmr.sync.embedding import Embedding
 from dmr.sync.leases import claim_repository, record_worker
 from dmr.sync.run import Sync
 
@@ -16,13 +19,16 @@ SYNC_THREADS = 3
 CONNECTIONS = SYNC_THREADS + 2
 IDLE_SECONDS = 1.0
 RETRY_SECONDS = 3.0
+EMBEDDING_RETRY_SECONDS = 30.0
 STOP_SECONDS = 8.0
 
 # Returns whether there may be more to do at once.
 Chore = Callable[[], bool]
 
 
-def run_worker(database: Database, settings: Settings, stop: threading.Event, *, watch: bool = False) -> None:
+def run_worker(
+    database: Database, settings: Settings, embedder: Embedder, stop: threading.Event, *, watch: bool = False
+) -> None:
     def sync_next() -> bool:
         with database.write() as connection:
             claim = claim_repository(connection, settings)
@@ -35,7 +41,17 @@ def run_worker(database: Database, settings: Settings, stop: threading.Event, *,
             record_worker(connection)
         return False
 
+    def embed() -> bool:
+        try:
+            return embedding.step()
+        except Unavailable as error:
+            log_embedding_failure(error)
+            return not stop.wait(EMBEDDING_RETRY_SECONDS)
+
+    embedding = Embedding(database, embedder)
     chores: list[Chore] = [beat, *[sync_next] * SYNC_THREADS]
+    if embedder.enabled:
+        chores.append(embed)
     threads = [threading.Thread(target=_repeat, args=(chore, stop), daemon=True) for chore in chores]
     log("worker.started")
     for thread in threads:

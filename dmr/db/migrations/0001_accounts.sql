@@ -10,6 +10,8 @@ CREATE TABLE workspace (
     -- When the GitHub App's installation is next listed, and why the last listing failed.
     github_due_at timestamptz NOT NULL DEFAULT now(),
     github_error text,
+    -- The table of the vectors that are being computed, and why that last failed.
+    vector_space text,
     embedding_error text
 );
 INSERT INTO workspace DEFAULT VALUES;

@@ -89,6 +89,8 @@ CREATE TABLE documents (
     folder text COLLATE "C" NOT NULL,
     -- Its address below /owner/name/.
     route text COLLATE "C" NOT NULL,
+    -- The route that Doccupine would give it.
+    site_route text COLLATE "C" NOT NULL,
     title text NOT NULL,
     description text,
     type text,
@@ -110,6 +112,7 @@ CREATE TABLE documents (
     UNIQUE (repository_id, route) DEFERRABLE INITIALLY DEFERRED
 );
 CREATE INDEX ON documents (repository_id, folder);
+CREATE INDEX ON documents (site_route);
 
 CREATE TABLE images (
     repository_id integer NOT NULL,

@@ -1,0 +1,48 @@
+"""The search that takes a whole question."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from dmr.catalog.hits import Hit, load_hits
+from dmr.db.queries import Connection
+from dmr.errors import TimedOut, Unavailable
+from dmr.search.embedder import Vectors, log_embedding_failure
+from dmr.search.hybrid import Ranked, rank_pages
+from dmr.search.matching import Scope
+from dmr.search.nearest import Nearest, find_nearest
+from dmr.search.stop_words import without_stop_words
+from dmr.search.words import QueryWord, parse_query
+
+MAX_QUESTION_CHARACTERS = 2000
+
+Read = Callable[[], AbstractContextManager[Connection]]
+
+
+@dataclass(frozen=True)
+class QuestionResults:
+    # "hybrid", or "keyword" when no vector took part.
+    mode: str
+    words: list[QueryWord]
+    weights: dict[int, float]
+    ranked: list[Ranked]
+    hits: list[Hit]
+
+
+def search_question(
+    read: Read, scope: Scope, question: str, vector: Vectors | None, *, limit: int, offset: int = 0
+) -> QuestionResults:
+    words = without_stop_words(parse_query(question))
+    try:
+        with read() as connection:
+            nearest = find_nearest(connection, scope, vector) if vector else Nearest(frozenset(), {})
+            ranked, matches = rank_pages(connection, scope, words, nearest)
+            page = ranked[offset : offset + limit]
+            hits = load_hits(connection, scope.viewer, [each.key for each in page], [each.position for each in page])
+    except Unavailable as error:
+        if vector is None or isinstance(error, TimedOut):
+            raise
+        # The space or the extension may have been dropped.
+        log_embedding_failure(error)
+        return search_question(read, scope, question, None, limit=limit, offset=offset)
+    return QuestionResults("hybrid" if nearest.repository_ids else "keyword", words, matches.weights, ranked, hits)

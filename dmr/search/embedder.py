@@ -1,0 +1,107 @@
+"""A process's one embedding model: loaded at first use, and left alone for a while after it fails."""
+
+import hashlib
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dmr import threads
+from dmr.errors import Unavailable
+from dmr.logs import log
+from dmr.settings import Settings
+
+if TYPE_CHECKING:
+    from dmr.search.models.hosted import HostedModel
+    from dmr.search.models.local import LocalModel
+
+# The most that pgvector's index takes.
+MAX_DIMENSIONS = 4000
+# Above any passage. It bounds what an endless heading adds.
+MAX_TEXT_CHARACTERS = 2000
+QUERY_SECONDS = 3.0
+REST_SECONDS = 15.0
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Unit vectors, one a row. Only those of the same space may be compared."""
+
+    space: str
+    values: NDArray[np.float32]
+
+
+class Embedder:
+    def __init__(self, settings: Settings, *, cores: int = 1) -> None:
+        self.enabled = settings.llm_provider != "none"
+        self._settings = settings
+        self._cores = cores
+        self._model: LocalModel | HostedModel | None = None
+        self._loader: threading.Thread | None = None
+        self._resting_until = 0.0
+
+    def load(self) -> "LocalModel | HostedModel":
+        """May download. Raises Unavailable."""
+        # Imported here so that commands that embed nothing start sooner.
+        from dmr.search.models.hosted import GoogleModel, OpenAiModel
+        from dmr.search.models.local import LocalModel
+
+        if self._model is None:
+            if self._settings.llm_provider == "local":
+                self._model = LocalModel(self._settings, self._cores)
+            else:
+                # Anthropic has no embeddings, so with it Doccupine uses OpenAI's.
+                self._model = (GoogleModel if self._settings.llm_provider == "google" else OpenAiModel)(self._settings)
+        return self._model
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        """Raises Unavailable."""
+        return self._fit(self.load().embed_passages([text[:MAX_TEXT_CHARACTERS] for text in texts]))
+
+    def find_query_vector(self, text: str, seconds: float = QUERY_SECONDS) -> Vectors | None:
+        """None when embeddings are off, or the model fails or is not ready in time. Hold no connection meanwhile."""
+        if not self.enabled or time.monotonic() < self._resting_until:
+            return None
+        seconds = min(seconds, QUERY_SECONDS)
+        if self._model is None:
+            # On a thread of its own, so that a download goes on after this search has answered.
+            if not (self._loader and self._loader.is_alive()):
+                self._loader = threading.Thread(target=self._try_loading, daemon=True)
+                self._loader.start()
+                self._loader.join(seconds)
+            if self._model is None:
+                return None
+        try:
+            with threads.deadline(seconds, Unavailable("The embedding model did not answer in time.")):
+                return self._fit(self.load().embed_query(text, seconds)[np.newaxis])
+        except Exception as error:  # Whatever a model does, keywords can still answer.
+            self._rest(error)
+            return None
+
+    def _try_loading(self) -> None:
+        try:
+            self.load()
+        except Exception as error:
+            self._rest(error)
+
+    def _rest(self, error: Exception) -> None:
+        self._resting_until = time.monotonic() + REST_SECONDS
+        log_embedding_failure(error)
+
+    def _fit(self, values: NDArray[np.float32]) -> Vectors:
+        values = values[:, : min(self._settings.embedding_dims or MAX_DIMENSIONS, MAX_DIMENSIONS)]
+        lengths = np.linalg.norm(values, axis=1, keepdims=True)
+        if not np.isfinite(lengths).all():
+            raise Unavailable("The embedding model gave something that is not a number.")
+        digest = hashlib.sha256(f"{self.load().identity} {values.shape[1]}".encode()).hexdigest()
+        return Vectors(f"vectors_{digest[:16]}", values / np.maximum(lengths, 1e-12))
+
+
+def log_embedding_failure(error: Exception) -> None:
+    reason = str(error) if isinstance(error, Unavailable) else type(error).__name__
+    log("embedding.failed", level=logging.WARNING, reason=reason)

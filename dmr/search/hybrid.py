@@ -1,0 +1,77 @@
+"""Ranks pages for a whole question by three kinds of evidence, each scaled from 0 to 1 among the contenders.
+
+They are BM25 over the page, BM25 over its best passage, and how near its two nearest passages are in meaning.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dmr.db.queries import Connection
+from dmr.search.best_passage import score_passages
+from dmr.search.index import filter_term
+from dmr.search.matching import DocumentKey, Matches, Scope, best_slots, match_documents
+from dmr.search.nearest import Nearest
+from dmr.search.words import QueryWord
+
+KEYWORD_CONTENDERS = 40
+VECTOR_CONTENDERS = 20
+# The page that BM25 ranks here scores 0.
+FLOOR_RANK = 100
+# Keywords have this share of a hybrid score, and the nearest two passages the rest.
+KEYWORD_SHARE = 0.48
+NEAREST_SHARE = 0.36
+SECOND_NEAREST_SHARE = 0.16
+DEPRECATED_FACTOR = 0.8
+_DEPRECATED = filter_term("status", "deprecated")
+
+
+@dataclass(frozen=True)
+class Ranked:
+    key: DocumentKey
+    # Of its best passage.
+    position: int
+    score: float
+
+
+def rank_pages(
+    connection: Connection, scope: Scope, words: Sequence[QueryWord], nearest: Nearest
+) -> tuple[list[Ranked], Matches]:
+    """Best first. A page of a repository that has no vectors yet competes on its keywords alone."""
+    matches = match_documents(connection, scope, words, marks=[_DEPRECATED])
+    by_words = best_slots(matches.scores, matches.scores.nonzero()[0], FLOOR_RANK)
+    near = (key for key in nearest.passages if matches.allowed is None or matches.allowed[matches.slot(key)])
+    keys = list(dict.fromkeys([*matches.keys(by_words[:KEYWORD_CONTENDERS]), *list(near)[:VECTOR_CONTENDERS]]))
+    if not keys:
+        return [], matches
+    slots = [matches.slot(key) for key in keys]
+    page_floor = matches.scores[by_words[-1]] if len(by_words) == FLOOR_RANK else 0
+    passages = score_passages(connection, keys, matches.weights)
+    best = np.array([each.max() for each in passages])
+    passage_floor = best.min() if len(by_words) >= KEYWORD_CONTENDERS else 0
+    keyword = (_scale(matches.scores[slots], page_floor) + _scale(best, passage_floor)) / 2
+
+    similarities = [similarity for found in nearest.passages.values() for _, similarity in found] or [0]
+    floor = min(similarities) if len(similarities) >= FLOOR_RANK else min(*similarities, 0)
+    span = max(similarities) - floor or 1
+    top_passage = best.max() or 1
+    deprecated = set(matches.having([_DEPRECATED]).tolist())
+    ranked = []
+    for key, slot, score, by_position in zip(keys, slots, keyword.tolist(), passages, strict=True):
+        if key[0] in nearest.repository_ids:
+            found = [(position, (similarity - floor) / span) for position, similarity in nearest.passages.get(key, ())]
+            # A page of one passage is not marked down for having no second.
+            two = [nearness for _, nearness in found[:2]] * (2 if len(by_position) == 1 else 1) + [0, 0]
+            score = KEYWORD_SHARE * score + NEAREST_SHARE * two[0] + SECOND_NEAREST_SHARE * two[1]
+            for position, nearness in found:
+                by_position[position] += nearness * top_passage
+        ranked.append(Ranked(key, int(by_position.argmax()), score * (DEPRECATED_FACTOR if slot in deprecated else 1)))
+    return sorted(ranked, key=lambda each: -each.score), matches
+
+
+def _scale(values: NDArray[np.float64], floor: float) -> NDArray[np.float64]:
+    """Where all stand level, all score 1."""
+    top = values.max()
+    return np.maximum(values - floor, 0) / (top - floor) if top > floor else (values >= top) * float(top > 0)

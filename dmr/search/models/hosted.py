@@ -1,0 +1,108 @@
+"""Models behind an HTTP API. The provider receives the text of every passage and question."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import requests
+from numpy.typing import NDArray
+from urllib3 import Retry
+
+from dmr.errors import Unavailable
+from dmr.settings import Settings
+
+PASSAGES_SECONDS = 60
+# What the makers' own clients try again, twice, honouring Retry-After.
+_RETRY = Retry(
+    total=2,
+    status_forcelist=(408, 409, 429, *range(500, 600)),
+    allowed_methods=None,
+    backoff_factor=0.5,
+    retry_after_max=60,
+    raise_on_status=False,
+)
+
+
+class HostedModel:
+    # Google takes 100 texts a request. OpenAI takes 2,048, and 300,000 tokens in all.
+    batch_size = 64
+
+    def __init__(self, url: str, model: str, headers: dict[str, str]) -> None:
+        self.identity = f"{url} {model}"
+        self._url = url
+        self._model = model
+        self._headers = headers
+        self._impatient, self._patient = requests.Session(), requests.Session()
+        self._patient.mount(url, requests.adapters.HTTPAdapter(max_retries=_RETRY))
+
+    def embed_query(self, text: str, seconds: float) -> NDArray[np.float32]:
+        """One try, since keyword results are better than a wait."""
+        vector: NDArray[np.float32] = self._ask(self._impatient, self._write([text], query=True), 1, seconds)[0]
+        return vector
+
+    def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return self._ask(self._patient, self._write(texts, query=False), len(texts), PASSAGES_SECONDS)
+
+    def _write(self, texts: Sequence[str], *, query: bool) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _read(self, answer: Any) -> list[Any]:
+        raise NotImplementedError
+
+    def _ask(self, session: requests.Session, body: dict[str, Any], count: int, seconds: float) -> NDArray[np.float32]:
+        """Only fixed messages come out: a provider's own words can repeat the key or the text."""
+        try:
+            # A redirect would carry the key and the text to another host.
+            answer = session.post(self._url, json=body, headers=self._headers, timeout=seconds, allow_redirects=False)
+        except requests.RequestException as error:
+            raise Unavailable(f"The embedding provider cannot be reached ({type(error).__name__}).") from error
+        if answer.status_code != 200:
+            raise Unavailable(
+                f"The embedding provider answered HTTP {answer.status_code}."
+                " Check its key, its quota and LLM_EMBEDDING_MODEL."
+            )
+        try:
+            vectors = np.array(self._read(answer.json()), dtype=np.float32)
+            if vectors.ndim != 2 or len(vectors) != count or not vectors.size:
+                raise ValueError
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise Unavailable("The embedding provider did not answer with one vector for each text.") from error
+        return vectors
+
+
+class OpenAiModel(HostedModel):
+    """Also any server that copies OpenAI's API. Vectors are cut here, since few of those take `dimensions`."""
+
+    def __init__(self, settings: Settings) -> None:
+        key = settings.openai_api_key
+        if not key and settings.openai_base_url == Settings.openai_base_url:
+            raise Unavailable("OPENAI_API_KEY is not set.")
+        super().__init__(
+            f"{settings.openai_base_url.rstrip('/')}/embeddings",
+            settings.embedding_model or "text-embedding-3-small",
+            {"Authorization": f"Bearer {key}"} if key else {},
+        )
+
+    def _write(self, texts: Sequence[str], *, query: bool) -> dict[str, Any]:
+        return {"model": self._model, "input": list(texts), "encoding_format": "float"}
+
+    def _read(self, answer: Any) -> list[Any]:
+        return [item["embedding"] for item in sorted(answer["data"], key=lambda item: item.get("index", 0))]
+
+
+class GoogleModel(HostedModel):
+    def __init__(self, settings: Settings) -> None:
+        if not settings.google_api_key:
+            raise Unavailable("GOOGLE_API_KEY is not set.")
+        model = f"models/{settings.embedding_model.removeprefix('models/') or 'gemini-embedding-001'}"
+        url = f"{settings.google_base_url.rstrip('/')}/v1beta/{model}:batchEmbedContents"
+        super().__init__(url, model, {"x-goog-api-key": settings.google_api_key})
+
+    def _write(self, texts: Sequence[str], *, query: bool) -> dict[str, Any]:
+        task = "RETRIEVAL_QUERY" if query else "RETRIEVAL_DOCUMENT"
+        return {
+            "requests": [{"model": self._model, "content": {"parts": [{"text": t}]}, "taskType": task} for t in texts]
+        }
+
+    def _read(self, answer: Any) -> list[Any]:
+        return [item["values"] for item in answer["embeddings"]]

@@ -1,0 +1,160 @@
+"""Computes the vectors that passages lack, a batch at a time. It can stop anywhere and loses one batch at most."""
+
+import random
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dmr.db.pool import Database
+from dmr.db.queries import Connection, execute, fetch_all, fetch_one, fetch_rows
+from dmr.errors import Unavailable
+from dmr.logs import log
+from dmr.search.embedder import Embedder, Vectors
+from dmr.search.passages import embedding_text
+from dmr.search.spaces import in_space, install_pgvector, lock_spaces, open_space, prune_spaces, store_vectors
+
+PRUNE_EVERY_SECONDS = 600
+STATEMENT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class EmbeddingProgress:
+    embedded: int
+    passages: int
+    error: str | None
+
+
+@dataclass(frozen=True)
+class _Unfinished:
+    id: int
+    name: str
+    document_numbers: int
+
+
+def get_progress(connection: Connection) -> EmbeddingProgress:
+    """Of every repository, so for administrators only."""
+    return fetch_all(
+        connection,
+        EmbeddingProgress,
+        """
+        SELECT coalesce(sum(r.embedded_passages) FILTER (WHERE r.vector_space = w.vector_space), 0) AS embedded,
+               coalesce(sum(r.passages), 0) AS passages, w.embedding_error AS error
+        FROM workspace w
+        LEFT JOIN repositories r ON NOT r.blocked AND NOT r.withdrawn
+        GROUP BY w.single
+        """,
+    )[0]
+
+
+class Embedding:
+    def __init__(self, database: Database, embedder: Embedder) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._space = ""
+        self._prune_at = 0.0
+
+    def step(self) -> bool:
+        """Returns whether there may be more to do. Raises Unavailable, after recording why for administrators."""
+        try:
+            self._space = self._space or self._open_space()
+            return self._embed_next()
+        except Unavailable as error:
+            self._space = ""
+            with suppress(Unavailable), self._database.write() as connection:
+                execute(connection, "UPDATE workspace SET embedding_error = %(error)s", error=str(error))
+            raise
+
+    def _open_space(self) -> str:
+        with self._database.write() as connection:
+            install_pgvector(connection)
+        # Only a vector tells how long the model's vectors are.
+        sample = self._embedder.embed_passages(["documentation"])
+        with self._database.write() as connection:
+            open_space(connection, sample)
+            execute(connection, "UPDATE workspace SET embedding_error = NULL")
+        return sample.space
+
+    def _embed_next(self) -> bool:
+        batch_size = self._embedder.load().batch_size
+        with self._database.read(seconds=STATEMENT_SECONDS) as connection:
+            repository = self._choose_repository(connection)
+            missing = self._find_missing(connection, repository, batch_size) if repository else {}
+        vectors = self._embedder.embed_passages(list(missing.values())) if missing else None
+        if repository or time.monotonic() > self._prune_at:
+            with self._database.write(seconds=STATEMENT_SECONDS) as connection:
+                if repository and vectors:
+                    self._store(connection, repository, list(missing), vectors)
+                elif repository:
+                    self._recount(connection, repository)
+                else:
+                    prune_spaces(connection, self._space)
+                    self._prune_at = time.monotonic() + PRUNE_EVERY_SECONDS
+        return repository is not None
+
+    def _choose_repository(self, connection: Connection) -> _Unfinished | None:
+        """Small jobs mostly go first, so that an edit does not wait for a large repository."""
+        return fetch_one(
+            connection,
+            _Unfinished,
+            """
+            SELECT id, name, document_numbers
+            FROM repositories, LATERAL (
+                SELECT passages - CASE WHEN vector_space = %(space)s THEN embedded_passages ELSE 0 END AS missing
+            ) counted
+            WHERE missing > 0 AND NOT blocked AND NOT withdrawn
+            ORDER BY missing * random()
+            LIMIT 1
+            """,
+            space=self._space,
+        )
+
+    def _find_missing(self, connection: Connection, repository: _Unfinished, count: int) -> dict[uuid.UUID, str]:
+        """Each batch starts at a random page, so that several workers seldom embed the same text."""
+        query = """
+            SELECT p.hash, (SELECT title FROM documents WHERE repository_id = %(id)s AND number = p.number),
+                   p.section, p.text
+            FROM passages p
+            WHERE repository_id = %(id)s AND number >= %(start)s AND (SELECT true FROM {space} WHERE hash = p.hash) IS NULL
+            ORDER BY number, position
+            LIMIT %(count)s
+        """
+        rows: list[tuple[uuid.UUID, str, str | None, str]] = []
+        for start in (random.randrange(repository.document_numbers), 0):
+            if len(rows) < count:
+                asked = {"id": repository.id, "start": start, "count": count - len(rows)}
+                rows += fetch_rows(connection, in_space(self._space, query), **asked)
+        return {digest: embedding_text(title, section, text) for digest, title, section, text in rows}
+
+    def _store(
+        self, connection: Connection, repository: _Unfinished, hashes: list[uuid.UUID], vectors: Vectors
+    ) -> None:
+        if vectors.space != self._space:
+            raise Unavailable("The embedding model changed the length of its vectors.")
+        # An estimate, for the progress bar. Only an exact count may call the repository finished.
+        execute(
+            connection,
+            """
+            UPDATE repositories
+            SET vector_space = %(space)s, embedded_passages = least(
+                CASE WHEN vector_space = %(space)s THEN embedded_passages ELSE 0 END + %(added)s, passages - 1
+            )
+            WHERE id = %(id)s
+            """,
+            id=repository.id,
+            space=self._space,
+            added=store_vectors(connection, hashes, vectors),
+        )
+
+    def _recount(self, connection: Connection, repository: _Unfinished) -> None:
+        lock_spaces(connection)
+        # Locked first, so that the count sees any sync that commits before it is stored.
+        execute(connection, "SELECT FROM repositories WHERE id = %(id)s FOR NO KEY UPDATE", id=repository.id)
+        query = """
+            UPDATE repositories
+            SET vector_space = %(space)s,
+                embedded_passages = (SELECT count(*) FROM passages JOIN {space} USING (hash) WHERE repository_id = %(id)s)
+            WHERE id = %(id)s
+        """
+        execute(connection, in_space(self._space, query), id=repository.id, space=self._space)
+        log("embedding.finished", repository=repository.name)
