@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,15 +24,11 @@ class Answer:
 
 def call_tool(call: Call, tool: Tool, given: Mapping[str, Any] | None) -> Answer:
     """Raises BadArguments, or Refusal over the rate limit. Every other failure is an Answer."""
-    return run_logged(call, tool.name, lambda: _present(tool.run(call, **load_arguments(tool.arguments, given))))
-
-
-def run_logged(call: Call, name: str, work: Callable[[], Answer]) -> Answer:
     call.charge()
     started = time.monotonic()
     outcome = "error"
     try:
-        answer = work()
+        answer = _present(tool.run(call, **load_arguments(tool.arguments, given)))
         # CPU work cannot be interrupted, so it may end late.
         if not call.seconds_left:
             raise TimedOut("The tool ran too long.")
@@ -45,14 +41,14 @@ def run_logged(call: Call, name: str, work: Callable[[], Answer]) -> Answer:
     except BadArguments:
         raise
     except Exception as error:
-        log_failure("mcp.tool.crashed", error, tool=name)
+        log_failure("mcp.tool.crashed", error, tool=tool.name)
         outcome = "unavailable"
         answer = _failure(Unavailable.code, UNAVAILABLE_MESSAGE)
     finally:
         log(
             "mcp.tool.finished",
             level=logging.INFO if outcome in ("ok", "error") else logging.WARNING,
-            tool=name,
+            tool=tool.name,
             ref=call.ref,
             outcome=outcome,
             duration_ms=round((time.monotonic() - started) * 1000, 1),

@@ -4,7 +4,6 @@ import functools
 import logging
 import threading
 import time
-from contextlib import suppress
 from typing import Any
 
 import pydantic_core
@@ -16,12 +15,15 @@ from werkzeug.http import parse_accept_header
 from werkzeug.routing import Rule
 
 from dmr import threads
-from dmr.agent.callers import Caller, identify, record_use
+from dmr.agent.plain import answer_discovery, answer_plain, is_plain
 from dmr.agent.protocol import Reply, answer_rpc
+from dmr.agent.rates import RateLimit
 from dmr.agent.refusals import Refusal
 from dmr.agent.rpc_error import RpcError
 from dmr.agent.slots import SlotRegistry
 from dmr.agent.tool import Call
+from dmr.callers import Caller, identify, record_use
+from dmr.clients import find_client_address
 from dmr.errors import Unavailable
 from dmr.logs import log
 from dmr.services import Services
@@ -59,13 +61,16 @@ class Endpoint:
         self._services = services
         self._settings = services.settings
         self._slots = SlotRegistry()
+        self._rate = RateLimit(self._settings.rate_limit_per_minute)
         self._lanes = threading.Semaphore(max(services.database.size - RESERVED_CONNECTIONS, 1))
 
     def answer(self) -> Response:
         try:
             caller = self._admit()
-            with self._slots.hold(caller.ref):
-                status, body = self._serve(caller)
+            # Where no address can be believed, all who act as no user share one key.
+            key = caller.ref if caller.is_user else f"at {find_client_address(self._settings, request.headers.get)}"
+            with self._slots.hold(key):
+                status, body = self._serve(caller, key)
         except Refusal as refusal:
             _log_refusal(refusal.status, refusal.reason)
             return _respond(refusal.status, {"error": refusal.message}, refusal.headers)
@@ -86,15 +91,13 @@ class Endpoint:
         self._check_request(switches)
         if caller is None:
             raise Refusal("unauthorized")
-        if caller.use_is_unrecorded:
-            with suppress(Unavailable), database.write(seconds=1) as connection:
-                record_use(connection, caller)
+        record_use(database, caller)
         return caller
 
     def _check_request(self, switches: Switches) -> None:
         if not switches.mcp:
             raise Refusal("disabled")
-        if request.method != "POST":
+        if request.method != "POST" and not _is_discovery(switches):
             raise Refusal("method")
         origin = self._settings.origin
         if request.headers.get("Origin", origin) != origin or request.headers.get("Sec-Fetch-Site") == "cross-site":
@@ -102,19 +105,27 @@ class Endpoint:
         if (request.content_length or 0) > MAX_BODY_BYTES:
             raise Refusal("too_large")
 
-    def _serve(self, caller: Caller) -> Reply:
+    def _serve(self, caller: Caller, key: str) -> Reply:
+        if request.method == "GET":
+            return answer_discovery(self._start_call(caller, key))
         try:
             body = pydantic_core.from_json(self._read_body(), allow_inf_nan=False)
         except ValueError:
             return 400, RpcError(PARSE_ERROR, "Invalid JSON body").reply(None)
-        deadline = time.monotonic() + self._settings.call_timeout_seconds
-        call = Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, lambda: None)
+        call = self._start_call(caller, key)
+        if is_plain(body):
+            return answer_plain(call, body)
         if not request.is_json:
             raise Refusal("content_type")
         if not _admits_json(request.environ.get("HTTP_ACCEPT") or "*/*"):
             raise Refusal("not_acceptable")
         routing = {name: request.environ[key] for name, key in _ROUTING_HEADERS.items() if key in request.environ}
         return answer_rpc(call, body, routing)
+
+    def _start_call(self, caller: Caller, key: str) -> Call:
+        deadline = time.monotonic() + self._settings.call_timeout_seconds
+        charge = (lambda: None) if caller.is_user else functools.partial(self._rate.charge, key)
+        return Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, charge)
 
     def _read_body(self) -> bytes:
         # Flask silently cuts a chunked body at its limit, so one byte more is allowed and then noticed.
@@ -129,6 +140,12 @@ class Endpoint:
         if len(body) > MAX_BODY_BYTES:
             raise Refusal("too_large")
         return body
+
+
+def _is_discovery(switches: Switches) -> bool:
+    """A client that asks for an event stream and gets a 200 reconnects without end."""
+    wants_stream = "text/event-stream" in request.headers.get("Accept", "").lower()
+    return request.method == "GET" and not wants_stream and (switches.discovery or request.path.startswith("/mcp"))
 
 
 @functools.lru_cache(maxsize=64)

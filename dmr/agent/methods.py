@@ -7,7 +7,7 @@ from mcp_types.jsonrpc import INVALID_PARAMS
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
 
 from dmr import __version__
-from dmr.agent import prompt
+from dmr.agent import prompt, resources
 from dmr.agent.arguments import describe_arguments
 from dmr.agent.calls import call_tool
 from dmr.agent.rpc_error import RpcError
@@ -67,6 +67,7 @@ METHODS: dict[str, Callable[[Call, Any], Fields]] = {
     "tools/call": _call_tool,
     "prompts/list": lambda call, params: {"prompts": [prompt.DESCRIPTION]},
     "prompts/get": lambda call, params: prompt.get_prompt(params.name, params.arguments),
-    "resources/list": lambda call, params: {"resources": []},
-    "resources/templates/list": lambda call, params: {"resourceTemplates": []},
+    "resources/list": lambda call, params: {"resources": [resources.LIST]},
+    "resources/templates/list": lambda call, params: {"resourceTemplates": [resources.TEMPLATE]},
+    "resources/read": lambda call, params: resources.read_resource(call, params.uri),
 }

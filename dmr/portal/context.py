@@ -7,7 +7,7 @@ from flask import current_app, g, request
 from dmr.accounts.users import User
 from dmr.clients import find_client_address
 from dmr.db.queries import Connection
-from dmr.db.viewer import ANONYMOUS, Viewer
+from dmr.db.viewer import Viewer
 from dmr.services import Services
 
 MAX_PAGE_NUMBER = 100_000
@@ -37,7 +37,8 @@ def actor() -> str:
 
 
 def viewer() -> Viewer:
-    return signed_in_user().id if g.user else ANONYMOUS
+    found: Viewer = g.viewer
+    return found
 
 
 def client_address() -> str:

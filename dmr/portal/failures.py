@@ -35,9 +35,11 @@ def _answer(error: Exception) -> ResponseReturnValue:
         status = 503 if isinstance(error, Unavailable) else 500
         message = "The documentation is temporarily unavailable. Try again in a moment."
         headers = {"Retry-After": "5"}
-    if status == 401 and g.get("wants_text"):
+    # A browser is sent to sign in, whatever it asked for.
+    for_program = g.get("wants_text") and "text/html" not in request.accept_mimetypes.values()
+    if status == 401 and for_program:
         headers = {"WWW-Authenticate": 'Bearer realm="DocMyRepos"'}
-    if request.path.startswith(_JSON_PATHS) or g.get("wants_text"):
+    if request.path.startswith(_JSON_PATHS) or for_program:
         return jsonify(error=message), status, headers
     if status == 401:
         after = request.full_path.removesuffix("?") if request.method == "GET" else "/"

@@ -11,6 +11,8 @@ from werkzeug.exceptions import RequestTimeout
 from wtforms import ValidationError
 
 from dmr.accounts.sessions import find_session_user
+from dmr.callers import identify, record_use
+from dmr.db.viewer import ANONYMOUS, Viewer
 from dmr.portal.context import services
 from dmr.threads import deadline
 from dmr.workspace.switches import get_switches
@@ -46,13 +48,13 @@ class Access:
     # Workspace keys that must be on, or the route does not exist.
     needs: tuple[str, ...] = ()
     csrf: bool = True
+    # Whether this request is for plain text, which a personal token may fetch too.
+    text: Callable[[], bool] = bool
 
 
-def access(
-    who: Literal["anyone", "readers", "users"], *, needs: tuple[str, ...] = (), csrf: bool = True
-) -> Callable[[View], View]:
+def access(who: Literal["anyone", "readers", "users"], **options: Any) -> Callable[[View], View]:
     def mark(view: View) -> View:
-        view.__dict__["access"] = Access(who, needs, csrf)
+        view.__dict__["access"] = Access(who, **options)
         return view
 
     return mark
@@ -79,7 +81,9 @@ def _check_request() -> None:
         g.user = find_session_user(connection, session[SESSION_KEY]) if SESSION_KEY in session else None
     if not all(getattr(g.switches, key) for key in rule.needs):
         abort(404)
-    if not (g.user or rule.who == "anyone" or (rule.who == "readers" and g.switches.public)):
+    g.wants_text = rule.text()
+    g.viewer = g.user.id if g.user else _find_token_holder() if g.wants_text else ANONYMOUS
+    if not (g.viewer or rule.who == "anyone" or (rule.who == "readers" and g.switches.public)):
         abort(401)
     if "admin" in request.blueprints and not g.user.admin:
         abort(403, "This page is for administrators.")
@@ -89,6 +93,18 @@ def _check_request() -> None:
             validate_csrf(request.form.get("csrf_token") or request.headers.get("X-CSRFToken"))
         except ValidationError:
             abort(400, "The form has expired, or its CSRF token is missing. Reload the page and try again.")
+
+
+def _find_token_holder() -> Viewer:
+    """The shared key and OAuth's tokens are for the agent endpoints alone."""
+    if not (request.authorization and request.authorization.type == "bearer"):
+        return ANONYMOUS
+    with services().database.read(seconds=CHECK_SECONDS) as connection:
+        switches, caller = identify(connection, services().settings, request.headers["Authorization"])
+    if not (switches.mcp and caller and caller.token_id):
+        abort(401)
+    record_use(services().database, caller)
+    return caller.viewer
 
 
 def read_body() -> bytes:

@@ -43,7 +43,7 @@ class OwnerConverter(BaseConverter):
 
 def get_repository(connection: Connection, owner: str, name: str) -> Repository:
     found = repositories.list_repositories(connection, viewer(), name=f"{owner}/{name}")
-    return found[0] if found else abort(404 if g.user else 401)
+    return found[0] if found else abort(404 if viewer() else 401)
 
 
 @blueprint.get("/")
@@ -66,14 +66,23 @@ def repository_page(owner: str, name: str) -> str:
     return render_template("repository.html", vocabulary=vocabulary, body=body, **around)
 
 
+def _accepts_markdown() -> bool:
+    offered = ("text/html", "text/markdown")
+    # On a tie the one that the client names first wins.
+    named = (kind.partition(";")[0] for kind, quality in request.accept_mimetypes if quality)
+    return next((kind for kind in named if kind in offered), None) == "text/markdown"
+
+
 @blueprint.get("/<owner:owner>/<name>/<path:rest>")
-@access("readers")
+@access("readers", text=lambda: request.path.endswith(".md") or _accepts_markdown())
 def below(owner: str, name: str, rest: str) -> ResponseReturnValue:
     with read() as connection:
         repository = get_repository(connection, owner, name)
         document = documents.find_document(connection, viewer(), repository, route=rest)
         if document is None:
             return _find_other(connection, repository, rest)
+        if _accepts_markdown() or _holds_token():
+            return _markdown(document)
         successor = documents.find_successor(connection, viewer(), repository, document)
         around = _surroundings(connection, repository, document.path)
     headings = document.headings
@@ -91,9 +100,20 @@ def below(owner: str, name: str, rest: str) -> ResponseReturnValue:
     )
 
 
+def _holds_token() -> bool:
+    """A token opens Markdown, and no page or image."""
+    return bool(viewer() and not g.user)
+
+
+def _markdown(document: Document) -> Response:
+    return Response(document.source, mimetype="text/markdown", headers={"Vary": "Accept"})
+
+
 def _find_other(connection: Connection, repository: Repository, rest: str) -> ResponseReturnValue:
     if rest.endswith(".md") and (raw := documents.find_document(connection, viewer(), repository, route=rest[:-3])):
-        return Response(raw.source, mimetype="text/markdown")
+        return _markdown(raw)
+    if _holds_token():
+        abort(404)
     if (kind := find_image_type(rest)) and (image := documents.find_image(connection, viewer(), repository, rest)):
         headers = {"Content-Security-Policy": _IMAGE_POLICY, "Cache-Control": "private, no-cache"}
         response = Response(image, headers=headers, content_type=kind)

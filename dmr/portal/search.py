@@ -8,10 +8,11 @@ from markupsafe import Markup, escape
 
 from dmr.catalog.facets import FIELDS, count_facets
 from dmr.catalog.hits import Hit
+from dmr.catalog.question_search import MAX_QUESTION_CHARACTERS, search_question
 from dmr.catalog.repositories import get_repository
 from dmr.catalog.word_search import MAX_QUERY_CHARACTERS, browse, search_words
 from dmr.errors import InvalidArgument, NotFound
-from dmr.portal.context import page_number, read, viewer
+from dmr.portal.context import page_number, read, services, viewer
 from dmr.portal.failures import status_of
 from dmr.portal.guard import access
 from dmr.search.matching import Scope
@@ -27,7 +28,7 @@ blueprint = Blueprint("search", __name__)
 def search() -> ResponseReturnValue:
     query = request.args.get("q", "").strip()
     filters = {field: request.args[field] for field in FIELDS if request.args.get(field)}
-    shown = {"query": query, "filters": filters, "page": page_number()}
+    shown = {"query": query, "filters": filters, "page": page_number(), "by_meaning": _is_by_meaning()}
     if not (query or filters.keys() - {"repository"}):
         return render_template("search.html", **shown)
     try:
@@ -36,14 +37,38 @@ def search() -> ResponseReturnValue:
         return render_template("search.html", **shown, error=str(error)), status_of(error)
 
 
+def _is_by_meaning() -> bool:
+    return request.args.get("mode") == "meaning"
+
+
 def _find(query: str, filters: dict[str, str]) -> dict[str, Any]:
-    if len(query) > MAX_QUERY_CHARACTERS:
-        raise InvalidArgument(f"A search takes at most {MAX_QUERY_CHARACTERS} characters.")
-    offset = (page_number() - 1) * PAGE_HITS
+    if len(query) > (longest := MAX_QUESTION_CHARACTERS if _is_by_meaning() else MAX_QUERY_CHARACTERS):
+        raise InvalidArgument(f"This search takes at most {longest:,} characters.")
+    repository_id = None
+    if name := filters.get("repository"):
+        with read() as connection:
+            repository_id = get_repository(connection, viewer(), name).id
+    scope = Scope(viewer(), repository_id, filters.get("type"), filters.get("tag"), filters.get("status"))
+    find = _find_by_meaning if query and _is_by_meaning() else _find_by_words
+    return find(scope, query, (page_number() - 1) * PAGE_HITS)
+
+
+def _find_by_meaning(scope: Scope, query: str, offset: int) -> dict[str, Any]:
+    vector = services().embedder.find_query_vector(query)
+    results = search_question(read, scope, query, vector, limit=PAGE_HITS, offset=offset)
     with read() as connection:
-        name = filters.get("repository")
-        repository_id = get_repository(connection, viewer(), name).id if name else None
-        scope = Scope(viewer(), repository_id, filters.get("type"), filters.get("tag"), filters.get("status"))
+        facets = count_facets(connection, viewer(), [each.key for each in results.ranked])
+    return {
+        "hits": _with_snippets(results.hits, Highlighter(results.words, results.weights)),
+        "total": len(results.ranked),
+        "ranking": results.mode,
+        "facets": facets,
+        "more": offset + PAGE_HITS < len(results.ranked),
+    }
+
+
+def _find_by_words(scope: Scope, query: str, offset: int) -> dict[str, Any]:
+    with read() as connection:
         if query:
             results = search_words(connection, scope, query, limit=PAGE_HITS, offset=offset)
         else:

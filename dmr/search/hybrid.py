@@ -73,5 +73,6 @@ def rank_pages(
 
 def _scale(values: NDArray[np.float64], floor: float) -> NDArray[np.float64]:
     """Where all stand level, all score 1."""
-    top = values.max()
-    return np.maximum(values - floor, 0) / (top - floor) if top > floor else (values >= top) * float(top > 0)
+    top = float(values.max())
+    scaled = np.maximum(values - floor, 0) / (top - floor) if top > floor else (values >= top) & (top > 0)
+    return np.asarray(scaled, dtype=np.float64)

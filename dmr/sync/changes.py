@@ -1,15 +1,20 @@
 """Reads and parses what differs between a source and the last sync, with no connection held."""
 
+import dataclasses
+import functools
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator
 
+from pathspec import GitIgnoreSpec
+
 from dmr.errors import InvalidArgument, SourceError
 from dmr.logs import log_failure
-from dmr.markdown.document import is_markdown
+from dmr.markdown.document import decode, is_markdown
 from dmr.markdown.links import find_image_type
+from dmr.openapi.operations import read_operations
 from dmr.sync.budget import Budget
-from dmr.sync.records import FileRecord, record_markdown
+from dmr.sync.records import FileRecord, record_markdown, record_operations
 from dmr.sync.selection import MAX_PATH_BYTES, select_files
 from dmr.sync.source import Source
 from dmr.sync.stored import Stored
@@ -19,6 +24,8 @@ from dmr.workspace.repositories import Configuration
 Progress = Callable[[int, int], None]
 BATCH_BYTES = 2_000_000
 BATCH_FILES = 1000
+# Stands for the hash of a file that an exclude glob matches.
+_EXCLUDED = "excluded"
 
 
 class Changes:
@@ -56,8 +63,12 @@ class Changes:
 
 
 class ChangeReader:
-    def __init__(self, source: Source, stored: Stored, budget: Budget, changes: Changes) -> None:
+    def __init__(
+        self, source: Source, configuration: Configuration, stored: Stored, budget: Budget, changes: Changes
+    ) -> None:
         self._source = source
+        self._configuration = configuration
+        self._exclude = GitIgnoreSpec.from_lines(configuration.exclude)
         self._stored = stored
         self._budget = budget
         self._changes = changes
@@ -68,10 +79,10 @@ class ChangeReader:
         self._images: set[str] = set()
         self._bytes = 0
 
-    def read(self, configuration: Configuration, progress: Progress) -> None:
+    def read(self, progress: Progress) -> None:
         """Fill in the changes. Raises SourceError."""
         changes, stored = self._changes, self._stored
-        selection = select_files(self._listing, configuration)
+        selection = select_files(self._listing, self._configuration)
         changes.docs_folder = selection.docs_folder
         self._budget.check_files(len(selection.paths))
         self._read_files(selection.paths, progress)
@@ -124,21 +135,40 @@ class ChangeReader:
         return all(self._find_hash(other) == known for other, known in (stored.depends_on or {}).items())
 
     def _find_hash(self, path: str) -> str | None:
+        if self._exclude.match_file(path):
+            return _EXCLUDED
         return self._source.hash(path) if self._listing.get(path, "absent") is None else None
 
     def _read_file(self, path: str, content_hash: str) -> FileRecord:
         """No single file fails a sync."""
+        depends_on: dict[str, str | None] = {}
         try:
+            content = self._source.read(path)
             if is_markdown(path):
-                return record_markdown(path, content_hash, self._source.read(path), self._changes.docs_folder)
+                return record_markdown(path, content_hash, content, self._changes.docs_folder)
             if find_image_type(path):
-                content = self._source.read(path)
                 return FileRecord(path, content_hash, len(content), image=content)
-            return FileRecord(path, content_hash)
+            read = functools.partial(self._read_referred, depends_on)
+            found = read_operations(path, decode(content), read, expected=path in self._files_with_documents)
+            documents = record_operations(path, found, self._changes.docs_folder)
+            return FileRecord(path, content_hash, len(content), documents, depends_on=depends_on, problem=found.problem)
         except InvalidArgument as error:
-            return FileRecord(path, content_hash, skipped=True, problem=str(error))
+            return self._skip(FileRecord(path, content_hash, depends_on=depends_on), str(error))
         except SourceError:
             raise
         except Exception as error:
             log_failure("sync.file.failed", error)
-            return FileRecord(path, "", skipped=True, problem=f"It could not be parsed ({type(error).__name__}).")
+            return self._skip(FileRecord(path, ""), f"It could not be parsed ({type(error).__name__}).")
+
+    def _skip(self, record: FileRecord, problem: str) -> FileRecord:
+        keeps = record.path in self._files_with_documents and not is_markdown(record.path)
+        problem += " Its last good pages are kept." * keeps
+        return dataclasses.replace(record, skipped=True, problem=problem, keeps_documents=keeps)
+
+    def _read_referred(self, depends_on: dict[str, str | None], path: str) -> bytes | None:
+        """A file that an OpenAPI description refers to, noted so that a change to it is a change to both."""
+        self._budget.check()
+        depends_on[path] = self._find_hash(path)
+        if depends_on[path] is None:
+            raise InvalidArgument(self._listing.get(path) or "There is no such file.")
+        return None if depends_on[path] == _EXCLUDED else self._source.read(path)

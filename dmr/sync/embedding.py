@@ -115,7 +115,8 @@ class Embedding:
             SELECT p.hash, (SELECT title FROM documents WHERE repository_id = %(id)s AND number = p.number),
                    p.section, p.text
             FROM passages p
-            WHERE repository_id = %(id)s AND number >= %(start)s AND (SELECT true FROM {space} WHERE hash = p.hash) IS NULL
+            WHERE repository_id = %(id)s AND number >= %(start)s
+              AND (SELECT true FROM {space} WHERE hash = p.hash) IS NULL
             ORDER BY number, position
             LIMIT %(count)s
         """
@@ -152,8 +153,9 @@ class Embedding:
         execute(connection, "SELECT FROM repositories WHERE id = %(id)s FOR NO KEY UPDATE", id=repository.id)
         query = """
             UPDATE repositories
-            SET vector_space = %(space)s,
-                embedded_passages = (SELECT count(*) FROM passages JOIN {space} USING (hash) WHERE repository_id = %(id)s)
+            SET vector_space = %(space)s, embedded_passages = (
+                SELECT count(*) FROM passages JOIN {space} USING (hash) WHERE repository_id = %(id)s
+            )
             WHERE id = %(id)s
         """
         execute(connection, in_space(self._space, query), id=repository.id, space=self._space)

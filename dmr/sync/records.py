@@ -1,11 +1,13 @@
 """Turns one file of a source into the rows that are stored for it."""
 
+import dataclasses
 import json
 from dataclasses import dataclass, field
 
 from dmr.markdown.document import ParsedDocument, decode, parse_document
 from dmr.markdown.links import list_image_paths
 from dmr.okf.concept import MAX_TITLE_CHARACTERS, Concept, read_concept
+from dmr.openapi.operations import Operations
 from dmr.search.index import IndexedDocument, Labels, index_document
 from dmr.sync.routes import site_route
 
@@ -46,6 +48,16 @@ def record_markdown(path: str, content_hash: str, content: bytes, docs_folder: s
     if fault := document.frontmatter.fault:
         problem = f"Its frontmatter is shown as text, because {fault.reason} (line {fault.line})."
     return FileRecord(path, content_hash, len(content), [record_document(document, docs_folder)], problem=problem)
+
+
+def record_operations(path: str, operations: Operations, docs_folder: str) -> list[DocumentRecord]:
+    """The pages stand below the file's own path, where no other document can."""
+    return [
+        dataclasses.replace(
+            record_document(parse_document(f"{path}/{name}.md", text), docs_folder), site_route=f"api-reference/{name}"
+        )
+        for name, text in operations.pages.items()
+    ]
 
 
 def record_document(document: ParsedDocument, docs_folder: str) -> DocumentRecord:

@@ -9,14 +9,14 @@ from dmr.markdown.document import without_extension
 def assign_routes(paths: Iterable[str]) -> dict[str, str]:
     """The path without its extension. Where two files would share that, `.md` wins and the other keeps its own."""
     routes: dict[str, str] = {}
-    owners: dict[str, str] = {}
+    taken = {"llms.txt", "llms-full.txt"}
     for path in sorted(paths, key=lambda path: (not path.endswith(".md"), path)):
         route = without_extension(path)
-        if route in owners:
+        if route in taken:
             route = path
-        while route in owners:
+        while route in taken:
             route += "~"
-        owners[route] = path
+        taken.add(route)
         routes[path] = route
     return routes
 

@@ -109,7 +109,7 @@ class Sync:
                     return Outcome()
                 with database.read() as connection:
                     stored = load_stored(connection, repository.id)
-                ChangeReader(source, stored, budget, changes).read(repository, progress)
+                ChangeReader(source, repository, stored, budget, changes).read(progress)
                 trees = source.export_trees()
             with database.write(seconds=self._settings.sync_timeout_seconds) as connection:
                 self._store_trees(connection, trees)

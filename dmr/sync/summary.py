@@ -34,7 +34,8 @@ def summarise(connection: Connection, repository_id: int, changes: Changes, remo
             embedded_passages = greatest(r.embedded_passages - %(removed)s, 0), index_version = %(index_version)s
         FROM (
             SELECT count(*), coalesce(max(number) + 1, 0) AS numbers, coalesce(sum(passages), 0) AS passages,
-                   count(type) AS typed, count(*) FILTER (WHERE NOT reserved AND path <> %(readme)s) AS pages
+                   count(type) AS typed,
+                   count(*) FILTER (WHERE NOT reserved AND path <> %(readme)s AND path = file) AS pages
             FROM documents
             WHERE repository_id = %(id)s
         ) d

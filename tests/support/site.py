@@ -13,6 +13,7 @@ import psycopg
 from dmr.accounts import tokens, users
 from dmr.factory import create_app
 from dmr.settings import SETTING_FIELDS, load_settings
+from dmr.sync.embedding import Embedding
 from dmr.sync.leases import claim_repository
 from dmr.sync.run import Sync
 from dmr.workspace import repositories, switches
@@ -179,6 +180,16 @@ class Site:
 
     def find(self, query, token="", **arguments):
         return [hit["path"] for hit in self.call("search_documents", token, query=query, **arguments)["hits"]]
+
+    def ask(self, query, token="", **arguments):
+        """The mode and the paths that search_docs gives."""
+        answer = self.call("search_docs", token, query=query, **arguments)
+        return answer["mode"], [item["path"] for item in answer["content"]]
+
+    def embed(self):
+        embedding = Embedding(self.database, self.services.embedder)
+        while embedding.step():
+            pass
 
     def paths(self, name="acme/docs"):
         return [entry["path"] for entry in self.call("get_repository", repository=name)["outline"]]

@@ -1,5 +1,6 @@
 """The tool registry. To add a tool, write its schema and its function, and list it here."""
 
+from dmr.agent.tools.doccupine import GET_DOC, LIST_DOCS, SEARCH_DOCS
 from dmr.agent.tools.get_document import GET_DOCUMENT
 from dmr.agent.tools.okf import GET_OKF_GUIDELINES, VALIDATE_OKF_DOCUMENT
 from dmr.agent.tools.repositories import GET_REPOSITORY, LIST_REPOSITORIES
@@ -14,5 +15,8 @@ TOOLS = {
         GET_DOCUMENT,
         GET_OKF_GUIDELINES,
         VALIDATE_OKF_DOCUMENT,
+        SEARCH_DOCS,
+        GET_DOC,
+        LIST_DOCS,
     )
 }

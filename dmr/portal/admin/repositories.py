@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from dmr import audit
 from dmr.errors import InvalidArgument
 from dmr.portal.context import actor, form_text, read, services, write
+from dmr.sync.embedding import get_progress
 from dmr.sync.leases import is_worker_alive, request_sync
 from dmr.sync.opening import check_source
 from dmr.threads import deadline
@@ -57,8 +58,12 @@ def _check(wanted: Configuration) -> None:
 @blueprint.get("/repositories")
 def index(error: str | None = None) -> str:
     with read() as connection:
-        listed, alive = repositories.list_repositories(connection), is_worker_alive(connection)
-    return render_template("admin/repositories.html", repositories=listed, worker_alive=alive, error=error)
+        shown = {
+            "repositories": repositories.list_repositories(connection),
+            "worker_alive": is_worker_alive(connection),
+            "embedding": get_progress(connection) if services().embedder.enabled else None,
+        }
+    return render_template("admin/repositories.html", error=error, **shown)
 
 
 @blueprint.post("/repositories")

@@ -91,15 +91,16 @@ def find_model(settings: Settings) -> Path:
 
 
 def _download(name: str, cache: Path) -> Path:
-    from huggingface_hub import errors, hf_hub_download, utils
+    from huggingface_hub import errors, hf_hub_download, logging
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     def fetch(file: str, **options: Any) -> Path | None:
         with suppress(errors.EntryNotFoundError):
             return Path(hf_hub_download(name, file, cache_dir=cache, **options))
         return None
 
-    utils.disable_progress_bars()
-    utils.logging.get_logger().handlers.clear()
+    disable_progress_bars()
+    logging.get_logger().handlers.clear()
     try:
         # The tokenizer comes last, so that having it means having everything.
         if not (tokenizer := fetch(_TOKENIZER, local_files_only=True)) and any(map(fetch, _WEIGHTS)):

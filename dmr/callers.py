@@ -1,11 +1,14 @@
-"""Works out who is calling from the bearer credential, the only one that the endpoint knows."""
+"""Works out who is calling from a bearer credential."""
 
 import hmac
+from contextlib import suppress
 from dataclasses import dataclass
 
 from dmr.accounts.secrets import hash_secret
+from dmr.db.pool import Database
 from dmr.db.queries import Connection, execute, fetch_rows
 from dmr.db.viewer import ANONYMOUS, SHARED, Viewer
+from dmr.errors import Unavailable
 from dmr.settings import Settings
 from dmr.workspace.switches import Switches
 
@@ -64,9 +67,13 @@ def identify(connection: Connection, settings: Settings, authorization: str | No
     return switches, Caller(ANONYMOUS, "anonymous") if switches.public and authorization is None else None
 
 
-def record_use(connection: Connection, caller: Caller) -> None:
-    if caller.token_id:
-        execute(connection, "UPDATE tokens SET last_used_at = now() WHERE id = %(id)s", id=caller.token_id)
-    else:
-        query = "UPDATE oauth_connections SET last_used_at = now() WHERE id = %(id)s"
-        execute(connection, query, id=caller.connection_id)
+def record_use(database: Database, caller: Caller) -> None:
+    """A failure is no reason to refuse the call."""
+    if not caller.use_is_unrecorded:
+        return
+    with suppress(Unavailable), database.write(seconds=1) as connection:
+        if caller.token_id:
+            execute(connection, "UPDATE tokens SET last_used_at = now() WHERE id = %(id)s", id=caller.token_id)
+        else:
+            query = "UPDATE oauth_connections SET last_used_at = now() WHERE id = %(id)s"
+            execute(connection, query, id=caller.connection_id)

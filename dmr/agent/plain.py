@@ -1,0 +1,63 @@
+"""What Doccupine's clients send besides JSON-RPC: `{"tool", "params"}`, and a GET for discovery."""
+
+from typing import Any
+
+import pydantic_core
+
+from dmr.agent.arguments import BadArguments
+from dmr.agent.calls import call_tool
+from dmr.agent.methods import describe_tools
+from dmr.agent.protocol import Reply
+from dmr.agent.refusals import Refusal
+from dmr.agent.tool import Call
+from dmr.agent.tools import TOOLS
+from dmr.agent.tools.doccupine import GET_DOC, LIST_DOCS, SEARCH_DOCS
+from dmr.agent.tools.okf import VALIDATE_OKF_DOCUMENT
+from dmr.catalog.pages import count_passages
+from dmr.errors import InvalidArgument, NotFound, TooLarge, Unavailable
+
+MAX_PARAMS_BYTES = 8192
+_TOO_LARGE = (413, {"error": "Tool arguments exceed the maximum size"})
+_INVALID = (400, {"error": "Invalid params"})
+_FAILURES = {
+    InvalidArgument.code: _INVALID,
+    NotFound.code: (404, {"error": "Document not found"}),
+    TooLarge.code: _TOO_LARGE,
+    Unavailable.code: (500, {"error": "Internal server error"}),
+}
+
+
+def is_plain(body: Any) -> bool:
+    """A body with a `method` and no `tool` is JSON-RPC that forgot its version, and is told so in JSON-RPC."""
+    return isinstance(body, dict) and "jsonrpc" not in body and ("tool" in body or "method" not in body)
+
+
+def answer_plain(call: Call, body: dict[str, Any]) -> Reply:
+    name, params = body.get("tool"), body.get("params")
+    if not isinstance(name, str):
+        return 400, {"error": "Invalid request format"}
+    # The validator takes a whole document, and has a limit of its own.
+    if name != VALIDATE_OKF_DOCUMENT.name and len(pydantic_core.to_json(params)) > MAX_PARAMS_BYTES:
+        return _TOO_LARGE
+    if name not in TOOLS:
+        return 400, {"error": "Unknown tool"}
+    if not isinstance(params, dict | None):
+        return _INVALID
+    try:
+        answer = call_tool(call, TOOLS[name], params)
+    except BadArguments:
+        return _INVALID
+    if answer.error:
+        return _FAILURES[answer.error]
+    is_wrapped = TOOLS[name] in (SEARCH_DOCS, GET_DOC, LIST_DOCS)
+    return 200, answer.structured if is_wrapped else {"content": answer.structured}
+
+
+def answer_discovery(call: Call) -> Reply:
+    try:
+        with call.read() as connection:
+            passages, embedded = count_passages(connection, call.viewer)
+    except Unavailable as error:
+        raise Refusal("unavailable") from error
+    ready = passages > 0 and (embedded or not call.services.embedder.enabled)
+    return 200, {"tools": describe_tools(), "index": {"ready": ready, "chunkCount": passages}}

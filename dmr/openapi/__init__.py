@@ -1,0 +1,1 @@
+"""Turns OpenAPI descriptions into Markdown pages."""

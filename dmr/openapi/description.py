@@ -1,0 +1,147 @@
+"""An OpenAPI description as a tree in which `$ref`s are followed. Whatever has the wrong shape reads as absent."""
+
+import json
+import posixpath
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+from dmr.errors import InvalidArgument
+from dmr.markdown.document import decode
+from dmr.markdown.links import is_external
+from dmr.markdown.yaml_values import Limits, YamlError, load_yaml
+
+MAX_FILES = 5000
+MAX_BYTES = 20_000_000
+MAX_REFERENCE_CHAIN = 20
+# Nodes visited for one description, which bounds its time however its parts repeat each other.
+MAX_STEPS = 5_000_000
+_YAML_LIMITS = Limits(depth=100, values=2_000_000, aliases=100_000, characters=50_000_000)
+
+# Gives a file of the repository, or None for one that is off limits. Raises InvalidArgument.
+ReadFile = Callable[[str], bytes | None]
+
+
+def parse(path: str, text: str) -> Any:
+    """Raises InvalidArgument."""
+    try:
+        return json.loads(text) if path.lower().endswith(".json") else load_yaml(text, _YAML_LIMITS).root
+    except YamlError as error:
+        raise InvalidArgument(f"It cannot be parsed: {error.reason} (line {error.line}).") from error
+    except json.JSONDecodeError as error:
+        raise InvalidArgument(f"It is not valid JSON (line {error.lineno}).") from error
+    except (RecursionError, ValueError) as error:
+        raise InvalidArgument("It is nested too deeply, or holds too long a number.") from error
+
+
+class Description:
+    def __init__(self, path: str, root: Any, read: ReadFile) -> None:
+        self._read = read
+        self._files = {path: root}
+        self._bytes = self._steps = 0
+        # Why some references were not followed.
+        self.unfollowed: set[str] = set()
+        self.root = self.node(path, root)
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise InvalidArgument("Its references expand to too much.")
+
+    def node(self, file: str, value: Any) -> "Node":
+        """Raises InvalidArgument when a file that is referred to is missing or broken."""
+        self.spend(1)
+        target = None
+        beside: dict[str, Any] = {}
+        for _ in range(MAX_REFERENCE_CHAIN):
+            value = self._merge(value)
+            if not (isinstance(value, dict) and isinstance(value.get("$ref"), str)):
+                return Node(self, file, value | beside if beside and isinstance(value, dict) else value, target)
+            beside = {key: value[key] for key in ("summary", "description") if key in value} | beside
+            self.spend(len(value["$ref"]) // 50 + (len(value) if beside else 1))
+            other, _, pointer = map(unquote, value["$ref"].partition("#"))
+            file = self._locate(file, other)
+            target, value = f"{file}#{pointer}", self._follow(file, pointer)
+        self.unfollowed.add("leads only to itself")
+        return Node(self, file, None, target)
+
+    def _merge(self, value: Any) -> Any:
+        """YAML's `<<` key."""
+        if not (isinstance(value, dict) and "<<" in value):
+            return value
+        merged: dict[str, Any] = {}
+        for base in reversed(value["<<"]) if isinstance(value["<<"], list) else [value["<<"]]:
+            merged |= self._merge(base) if isinstance(base, dict) else {}
+        self.spend(len(merged) + len(value))
+        return merged | {key: item for key, item in value.items() if key != "<<"}
+
+    def _locate(self, file: str, other: str) -> str:
+        if not other or is_external(other):
+            return other or file
+        return posixpath.normpath(posixpath.join(posixpath.dirname(file), other)).lstrip("/")
+
+    def _follow(self, file: str, pointer: str) -> Any:
+        if file not in self._files:
+            self._files[file] = self._load(file)
+        value = self._files[file]
+        if value is None:
+            return None
+        for token in pointer.split("/")[1:] if pointer.startswith("/") or not pointer else [pointer]:
+            key = token.replace("~1", "/").replace("~0", "~")
+            if isinstance(value, list) and key.isascii() and key.isdigit() and len(key) < 10:
+                value = next(iter(value[int(key) : int(key) + 1]), None)
+            else:
+                value = self._merge(value).get(key) if isinstance(value, dict) else None
+        if value is None:
+            self.unfollowed.add("points at nothing")
+        return value
+
+    def _load(self, file: str) -> Any:
+        if len(self._files) >= MAX_FILES or self._bytes > MAX_BYTES:
+            raise InvalidArgument(f"It refers to more than {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB.")
+        try:
+            content = None if is_external(file) or "/." in f"/{file}" or not file.isprintable() else self._read(file)
+            if content is None:
+                self.unfollowed.add("is remote" if is_external(file) else "leaves the files that may be read")
+                return None
+            self._bytes += len(content)
+            return parse(file, decode(content))
+        except InvalidArgument as error:
+            raise InvalidArgument(f"It refers to {file[:200]}. {error}") from error
+
+
+@dataclass(frozen=True)
+class Node:
+    description: Description
+    file: str
+    value: Any
+    # The file and pointer that a `$ref` led to.
+    target: str | None
+
+    @property
+    def name(self) -> str:
+        """What the reference calls it."""
+        return posixpath.basename((self.target or "").rstrip("#"))
+
+    def __getitem__(self, key: str) -> "Node":
+        return self.description.node(self.file, self.raw(key))
+
+    def __bool__(self) -> bool:
+        return bool(self.value or self.target)
+
+    def raw(self, key: str) -> Any:
+        return self.value.get(key) if isinstance(self.value, dict) else None
+
+    def text(self, key: str) -> str:
+        value = self.raw(key)
+        text = str(value) if type(value) in (str, int, float) else ""
+        self.description.spend(len(text) // 200)
+        return text.strip()
+
+    def items(self) -> Iterator[tuple[str, "Node"]]:
+        return ((key, self[key]) for key in (self.value if isinstance(self.value, dict) else ()))
+
+    def members(self) -> Iterator["Node"]:
+        listed = self.value if isinstance(self.value, list) else ()
+        return (self.description.node(self.file, member) for member in listed)

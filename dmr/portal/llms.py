@@ -1,0 +1,88 @@
+"""llms.txt: the documentation as plain text, for agents that fetch URLs."""
+
+import itertools
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from flask import Blueprint, Response, g
+
+from dmr.catalog import documents, repositories
+from dmr.catalog.urls import page_path
+from dmr.portal.context import read, services, viewer
+from dmr.portal.guard import access
+from dmr.portal.reading import get_repository
+
+STREAMED_DOCUMENTS = 25
+_MARKUP = re.compile(r"[\\\[\]<>]")
+
+blueprint = Blueprint("llms", __name__)
+_for_readers_and_tokens = access("readers", text=lambda: True)
+
+
+@blueprint.get("/llms.txt")
+@_for_readers_and_tokens
+def site_index() -> Response:
+    with read() as connection:
+        found = repositories.list_repositories(connection, viewer())
+    lines = ["# DocMyRepos", "", "> Documentation from git repositories. Each link lists one repository's pages."]
+    if g.switches.mcp:
+        lines += ["", f"To search it, connect to the MCP server at {services().settings.mcp_url}."]
+    lines += ["", "## Repositories", "", *(_item(r.name, r.name, "llms.txt", r.description) for r in found)]
+    return _text(["\n".join(lines) + "\n"])
+
+
+@blueprint.get("/<owner:owner>/<name>/llms.txt")
+@_for_readers_and_tokens
+def repository_index(owner: str, name: str) -> Response:
+    with read() as connection:
+        repository = get_repository(connection, owner, name)
+        entries = documents.list_entries(connection, viewer(), repository, limit=None)
+    whole = services().settings.origin + page_path(repository.name, "llms-full.txt")
+    lines = [_heading(repository), f"Every page in one file: {whole}"]
+    entries.sort(key=lambda entry: posixpath.dirname(entry.path))
+    for folder, inside in itertools.groupby(entries, lambda entry: posixpath.dirname(entry.path)):
+        lines += ["", f"## {_plain(folder) or 'Overview'}", ""]
+        lines += (_item(each.title, repository.name, f"{each.route}.md", each.description) for each in inside)
+    return _text(["\n".join(lines) + "\n"])
+
+
+@blueprint.get("/<owner:owner>/<name>/llms-full.txt")
+@_for_readers_and_tokens
+def repository_text(owner: str, name: str) -> Response:
+    """Streamed, so that neither memory nor a connection is held for a slow reader."""
+    with read() as connection:
+        repository = get_repository(connection, owner, name)
+    database, origin, reader = services().database, services().settings.origin, viewer()
+
+    def stream() -> Iterator[str]:
+        yield _heading(repository)
+        after = ""
+        while True:
+            with database.read() as connection:
+                rows = documents.list_bodies(connection, reader, repository, after=after, limit=STREAMED_DOCUMENTS)
+            if not rows:
+                return
+            for _, route, title, body in rows:
+                source = origin + page_path(repository.name, route)
+                yield f"\n---\n\n# {_plain(title)}\n\nSource: {source}\n\n{body.rstrip()}\n"
+            after = rows[-1][0]
+
+    return _text(stream())
+
+
+def _heading(repository: repositories.Repository) -> str:
+    return f"# {repository.name}\n" + (f"\n> {_plain(repository.description)}\n" if repository.description else "")
+
+
+def _item(title: str, repository: str, route: str, description: str | None) -> str:
+    link = f"- [{_plain(title)}]({services().settings.origin}{page_path(repository, route)})"
+    return f"{link}: {_plain(description)}" if description else link
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _text(pieces: Iterable[str]) -> Response:
+    return Response(pieces, mimetype="text/plain")

@@ -1,0 +1,85 @@
+"""search_docs with the real model."""
+
+import itertools
+
+import pytest
+
+from dmr.search import nearest
+from dmr.search.models.local import find_model
+from tests.support.portal import signed_in
+from tests.support.processes import Worker
+from tests.support.site import wait_for
+
+QUESTION = "my automobile refuses to start in winter"
+PAGES = {
+    "car.md": "# Cars\n\nCold weather drains a vehicle's battery, so the engine won't crank.",
+    "bread.md": "# Bread\n\nKnead the dough, then let it rise overnight.",
+    "tax.md": "# Tax\n\nFile your annual return before April.",
+}
+
+
+@pytest.fixture
+def site(site):
+    site.configure(LLM_PROVIDER="local")
+    site.services.embedder.load()
+    return site
+
+
+def test_a_question_finds_a_page_with_which_it_shares_no_word(site, serve):
+    site.add(PAGES)
+    assert site.ask(QUESTION) == ("keyword", [])
+    administrator = signed_in(site, admin=True)
+    assert "0 of 3 passages" in administrator.get("/admin").text
+    with Worker(site) as worker:
+        wait_for(lambda: worker.events("embedding.finished"))
+    assert "3 of 3 passages" in administrator.get("/admin").text
+    page = administrator.get("/search", query_string={"q": QUESTION, "mode": "meaning"}).text
+    assert page.index("car.md") < page.index("bread.md")
+
+    server = serve()
+    wait_for(lambda: server.call("search_docs", query=QUESTION)["mode"] == "hybrid")
+    assert server.call("search_docs", query=QUESTION)["content"][0]["path"] == "acme/docs/car.md"
+    assert not server.events("embedding.failed") and not worker.events("embedding.failed")
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_a_small_repository_fills_its_results_beside_a_large_hidden_one(site, monkeypatch, indexed):
+    monkeypatch.setattr(nearest, "EXACT_PASSAGES", 0 if indexed else nearest.EXACT_PASSAGES)
+    site.add(PAGES | {f"{n}.md": f"Recipe number {n}." for n in range(4)})
+    site.embed()
+    before = site.call("search_docs", query=QUESTION)
+    words = itertools.product(("automobile", "car", "van", "truck"), ("winter", "snow"), range(40))
+    site.add({f"{a}{b}{n}.md": f"{a} refuses to start in {b} {n}" for a, b, n in words}, "x/y", audience="restricted")
+    site.embed()
+    assert site.call("search_docs", query=QUESTION) == before
+    assert (before["mode"], len(before["content"])) == ("hybrid", 6)
+
+
+def test_another_size_re_embeds_while_search_keeps_answering(site):
+    site.add(PAGES)
+    assert "3 of 3" in site.dmr("embed").stdout
+    site.configure(LLM_EMBEDDING_DIMS=128, LLM_EMBEDDING_MODEL=find_model(site.settings))
+    site.services.embedder.load()
+    assert site.ask("battery") == ("keyword", ["acme/docs/car.md"])
+    site.embed()
+    mode, paths = site.ask(QUESTION)
+    assert (mode, paths[0]) == ("hybrid", "acme/docs/car.md")
+    assert site.sql("SELECT count(*) FROM pg_tables WHERE tablename LIKE 'vectors%'") == [(1,)]
+
+
+def test_a_missing_model_or_extension_means_keyword_results(site, tmp_path):
+    site.add(PAGES)
+    site.embed()
+    site.sql("DROP EXTENSION vector CASCADE")
+    assert site.ask("battery") == ("keyword", ["acme/docs/car.md"])
+    site.embed()
+    assert site.ask("battery")[0] == "hybrid"
+    site.configure(LLM_EMBEDDING_MODEL=tmp_path)
+    assert site.ask("battery") == ("keyword", ["acme/docs/car.md"])
+    assert "tokenizer.json" in site.dmr("embed").stderr
+    assert "tokenizer.json" in signed_in(site, admin=True).get("/admin").text
+
+
+def test_a_deprecated_page_ranks_below_its_twin(site):
+    site.add({"a.md": "---\nstatus: deprecated\n---\nRotate keys.", "b.md": "---\nstatus: stable\n---\nRotate keys."})
+    assert site.ask("rotate keys")[1] == ["acme/docs/b.md", "acme/docs/a.md"]
