@@ -3,8 +3,9 @@
 They are BM25 over the page, BM25 over its best passage, and how near its two nearest passages are in meaning.
 """
 
+import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +29,7 @@ DEPRECATED_FACTOR = 0.8
 _DEPRECATED = filter_term("status", "deprecated")
 
 
-@dataclass(frozen=True)
-class Ranked:
+class Ranked(NamedTuple):
     key: DocumentKey
     # Of its best passage.
     position: int
@@ -42,24 +42,27 @@ def rank_pages(
     """Best first. A page of a repository that has no vectors yet competes on its keywords alone."""
     matches = match_documents(connection, scope, words, marks=[_DEPRECATED])
     by_words = best_slots(matches.scores, matches.scores.nonzero()[0], FLOOR_RANK)
-    near = (key for key in nearest.passages if matches.allowed is None or matches.allowed[matches.slot(key)])
-    keys = list(dict.fromkeys([*matches.keys(by_words[:KEYWORD_CONTENDERS]), *list(near)[:VECTOR_CONTENDERS]]))
+    near = list(nearest.passages)
+    if matches.allowed is not None:
+        near = list(itertools.compress(near, matches.allowed[matches.slots(near)]))
+    keys = list(dict.fromkeys([*matches.keys(by_words[:KEYWORD_CONTENDERS]), *near[:VECTOR_CONTENDERS]]))
     if not keys:
         return [], matches
-    slots = [matches.slot(key) for key in keys]
+    slots = matches.slots(keys)
     page_floor = matches.scores[by_words[-1]] if len(by_words) == FLOOR_RANK else 0
-    passages = score_passages(connection, keys, matches.weights)
-    best = np.array([each.max() for each in passages])
+    # Python's own lists are quicker than NumPy's for so few numbers.
+    passages = [each.tolist() for each in score_passages(connection, keys, matches.weights)]
+    best = np.array(list(map(max, passages)))
     passage_floor = best.min() if len(by_words) >= KEYWORD_CONTENDERS else 0
     keyword = (_scale(matches.scores[slots], page_floor) + _scale(best, passage_floor)) / 2
 
     similarities = [similarity for found in nearest.passages.values() for _, similarity in found] or [0]
     floor = min(similarities) if len(similarities) >= FLOOR_RANK else min(*similarities, 0)
     span = max(similarities) - floor or 1
-    top_passage = best.max() or 1
+    top_passage = float(best.max()) or 1
     deprecated = set(matches.having([_DEPRECATED]).tolist())
     ranked = []
-    for key, slot, score, by_position in zip(keys, slots, keyword.tolist(), passages, strict=True):
+    for key, slot, score, by_position in zip(keys, slots.tolist(), keyword.tolist(), passages, strict=True):
         if key[0] in nearest.repository_ids:
             found = [(position, (similarity - floor) / span) for position, similarity in nearest.passages.get(key, ())]
             # A page of one passage is not marked down for having no second.
@@ -67,7 +70,8 @@ def rank_pages(
             score = KEYWORD_SHARE * score + NEAREST_SHARE * two[0] + SECOND_NEAREST_SHARE * two[1]
             for position, nearness in found:
                 by_position[position] += nearness * top_passage
-        ranked.append(Ranked(key, int(by_position.argmax()), score * (DEPRECATED_FACTOR if slot in deprecated else 1)))
+        position = by_position.index(max(by_position))
+        ranked.append(Ranked(key, position, score * (DEPRECATED_FACTOR if slot in deprecated else 1)))
     return sorted(ranked, key=lambda each: -each.score), matches
 
 

@@ -58,8 +58,10 @@ class Matches:
         places = np.searchsorted(self.first_slots, slots, side="right") - 1
         return list(zip(self.repository_ids[places].tolist(), (slots - self.first_slots[places]).tolist(), strict=True))
 
-    def slot(self, key: DocumentKey) -> int:
-        return int(self.first_slots[np.searchsorted(self.repository_ids, key[0])]) + key[1]
+    def slots(self, keys: Sequence[DocumentKey]) -> Slots:
+        ids, numbers = np.array(keys, dtype=np.intp).reshape(-1, 2).T
+        slots: Slots = self.first_slots[self.repository_ids.searchsorted(ids)] + numbers
+        return slots
 
 
 def best_slots(scores: NDArray[np.float64], slots: Slots, count: int) -> Slots:

@@ -13,8 +13,9 @@ EXACT_PASSAGES = 2000
 # A repository is searched by meaning once this share of it is embedded, so that an edit does not turn that off.
 READY_SHARE = 0.9
 
+# As a subquery the vector is parsed once, and not again for each row.
 _EXACT = """
-    SELECT p.repository_id, p.number, p.position, -(v.embedding <#> %(vector)s::text::halfvec) AS similarity
+    SELECT p.repository_id, p.number, p.position, -(v.embedding <#> (SELECT %(vector)s::text::halfvec)) AS similarity
     FROM passages p, LATERAL (SELECT embedding FROM {space} WHERE hash = p.hash OFFSET 0) v
     WHERE p.repository_id = ANY(%(ids)s::integer[])
     ORDER BY similarity DESC, 1, 2, 3
@@ -23,7 +24,12 @@ _EXACT = """
 # The inner LIMIT bounds a passage that many pages repeat, and keeps the planner to this order of joining.
 _INDEXED = """
     SELECT p.repository_id, p.number, p.position, -v.distance
-    FROM (SELECT hash, embedding <#> %(vector)s::text::halfvec AS distance FROM {space} ORDER BY distance OFFSET 0) v,
+    FROM (
+        SELECT hash, embedding <#> (SELECT %(vector)s::text::halfvec) AS distance
+        FROM {space}
+        ORDER BY distance
+        OFFSET 0
+    ) v,
     LATERAL (
         SELECT repository_id, number, position
         FROM passages

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import psycopg
+import pydantic_core
 from numpy.typing import NDArray
 from psycopg import sql
 
@@ -25,7 +26,7 @@ def in_space(space: str, query: str) -> sql.Composed:
 
 
 def vector_literal(values: NDArray[np.float32]) -> str:
-    return str(values.astype(np.float64).round(5).tolist())
+    return pydantic_core.to_json(values.astype(np.float64).round(5).tolist()).decode()
 
 
 def lock_spaces(connection: Connection) -> None:
