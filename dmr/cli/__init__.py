@@ -6,7 +6,7 @@ from typing import NoReturn
 import click
 
 from dmr import __version__
-from dmr.cli import embedding, processes, repositories, serve, syncing, tokens, users, validate, workspace
+from dmr.cli import access, embedding, processes, repositories, serve, syncing, tokens, users, validate, workspace
 from dmr.errors import ProductError
 
 
@@ -24,6 +24,7 @@ for command in (
     processes.worker,
     processes.migrate,
     users.user,
+    access.group,
     tokens.token,
     workspace.workspace,
     validate.validate,

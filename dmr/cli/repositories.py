@@ -8,13 +8,14 @@ from typing import Any
 import click
 
 from dmr.audit import COMMAND_LINE
+from dmr.cli import access
 from dmr.cli.context import open_command, transaction
 from dmr.cli.output import print_table
 from dmr.settings import Settings, load_settings
 from dmr.sync.opening import check_source
 from dmr.workspace import repositories
 from dmr.workspace.addresses import normalise_source
-from dmr.workspace.credentials import encrypt_token
+from dmr.workspace.credentials import encrypt_token, rotate_tokens
 from dmr.workspace.repositories import AUDIENCES, Configuration, ManagedRepository
 
 _name = click.argument("name", metavar="OWNER/NAME")
@@ -43,7 +44,7 @@ def _apply(settings: Settings, base: Configuration, *, token_stdin: bool, **opti
     return wanted
 
 
-@click.group()
+@click.group(commands=[access.grant, access.revoke, access.list_grants])
 def repo() -> None:
     """Manage repositories."""
 
@@ -127,3 +128,11 @@ def _set_blocked(name: str, *, blocked: bool) -> None:
             connection, COMMAND_LINE, repositories.get_repository(connection, name), blocked=blocked
         )
     click.echo(f"{'Blocked' if blocked else 'Unblocked'} {name}.")
+
+
+@repo.command("rotate-keys")
+def rotate_keys() -> None:
+    """Encrypt every access token again with the first of DMR_ENCRYPTION_KEYS."""
+    with open_command() as services, services.database.write() as connection:
+        count = rotate_tokens(connection, COMMAND_LINE, services.settings)
+    click.echo(f"Encrypted {count} access tokens with the first key. The other keys can go.")

@@ -8,6 +8,7 @@ from dmr.cli.context import open_command
 from dmr.cli.output import printable, progress_bar
 from dmr.errors import SourceError
 from dmr.services import Services
+from dmr.sync.discovery import discover
 from dmr.sync.leases import claim_repository
 from dmr.sync.run import Sync
 from dmr.workspace.repositories import get_repository, list_problems, list_repositories
@@ -18,16 +19,18 @@ WAIT_SECONDS = 0.2
 @click.command()
 @click.argument("name", metavar="[OWNER/NAME]", required=False)
 def sync(name: str | None) -> None:
-    """Sync one repository, or all, and list the files that stand skipped."""
+    """Sync one repository, or all with those of the GitHub App, and list the files that stand skipped."""
     with open_command() as services:
         if name:
             sync_now(services, name)
             return
+        failures = []
+        if services.settings.github_app_id and (problem := discover(services.database, services.settings)):
+            failures.append(problem)
         with services.database.read() as connection:
             names = [each.name for each in list_repositories(connection) if not each.withdrawn]
         if not names:
             click.echo("There is no repository yet. Add one with `dmr repo add OWNER/NAME SOURCE`.")
-        failures = []
         for each in names:
             try:
                 sync_now(services, each)

@@ -5,7 +5,19 @@ from datetime import timedelta
 from flask import Flask
 
 from dmr.accounts.sessions import SESSION_DAYS
-from dmr.portal import account, admin, agent_access, failures, guard, llms, reading, search, sign_in, templating
+from dmr.portal import (
+    account,
+    admin,
+    agent_access,
+    failures,
+    guard,
+    llms,
+    reading,
+    search,
+    sign_in,
+    templating,
+    webhooks,
+)
 from dmr.services import Services
 from dmr.settings import get_secret_key
 
@@ -28,5 +40,5 @@ def add_portal(app: Flask, services: Services) -> None:
     guard.install(app)
     failures.install(app)
     templating.install(app)
-    for module in (reading, llms, search, sign_in, account, agent_access, admin):
+    for module in (reading, llms, search, sign_in, account, agent_access, admin, webhooks):
         app.register_blueprint(module.blueprint)

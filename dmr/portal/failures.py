@@ -4,14 +4,18 @@ from urllib.parse import quote
 
 from flask import Flask, g, jsonify, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import HTTPException
+from werkzeug import exceptions
 from werkzeug.http import HTTP_STATUS_CODES
 
 from dmr.errors import NotFound, ProductError, Throttled, Unavailable
 from dmr.logs import log_failure
 
 _JSON_PATHS = ("/api/", "/.well-known/", "/mcp/", "/oauth/register", "/oauth/token", "/oauth/revoke")
-_NOT_FOUND = "There is no such page, or you may not see it."
+# In place of werkzeug's.
+_STOCK_MESSAGES: dict[str | None, str] = {
+    exceptions.NotFound.description: "There is no such page, or you may not see it.",
+    exceptions.Unauthorized.description: "Sign in first.",
+}
 
 
 def install(app: Flask) -> None:
@@ -24,9 +28,9 @@ def status_of(error: ProductError) -> int:
 
 def _answer(error: Exception) -> ResponseReturnValue:
     headers = {}
-    if isinstance(error, HTTPException):
+    if isinstance(error, exceptions.HTTPException):
         status = error.code or 500
-        message = _NOT_FOUND if status == 404 else "Sign in first." if status == 401 else error.description or ""
+        message = _STOCK_MESSAGES.get(error.description) or error.description or ""
         headers = {name: value for name, value in error.get_headers() if name == "Allow"}
     elif isinstance(error, ProductError) and not isinstance(error, Unavailable):
         status, message = status_of(error), str(error)

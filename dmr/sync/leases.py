@@ -1,6 +1,7 @@
 """The schedule. There is no job table: a repository's row has a due time and a lease."""
 
 import uuid
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from dmr.db.queries import Connection, execute, fetch_value
@@ -98,6 +99,19 @@ def release_lease(connection: Connection, claim: Claim, *, error: str | None = N
 def request_sync(connection: Connection, repository_id: int) -> None:
     query = "UPDATE repositories SET sync_due_at = least(sync_due_at, now()) WHERE id = %(id)s"
     execute(connection, query, id=repository_id)
+
+
+def request_syncs(connection: Connection, urls: Collection[str], github_id: int | None) -> None:
+    """Of every repository that is read from one of the URLs, whatever its name and ref."""
+    execute(
+        connection,
+        """
+        UPDATE repositories SET sync_due_at = least(sync_due_at, now())
+        WHERE github_id = %(github_id)s OR regexp_replace(lower(source), '[.]git$', '') = ANY(%(urls)s)
+        """,
+        urls=[url.lower().rstrip("/").removesuffix(".git") for url in urls],
+        github_id=github_id,
+    )
 
 
 def record_worker(connection: Connection) -> None:

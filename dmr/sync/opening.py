@@ -8,6 +8,7 @@ from dmr.settings import Settings
 from dmr.sync.budget import Budget
 from dmr.sync.folder import FolderSource
 from dmr.sync.git import GitSource, LocalObjects
+from dmr.sync.github import get_installation
 from dmr.sync.remote import RemoteObjects
 from dmr.sync.selection import select_files
 from dmr.sync.source import Source
@@ -44,4 +45,6 @@ def check_source(settings: Settings, wanted: Configuration) -> None:
 def _find_token(settings: Settings, repository: Configuration) -> str | None:
     if repository.encrypted_token:
         return decrypt_token(settings, repository.source, repository.encrypted_token)
+    if repository.github_id and get_installation(settings).serves(repository.source):
+        return get_installation(settings).get_token()
     return None

@@ -9,9 +9,11 @@ from dmr.errors import Unavailable
 from dmr.logs import log, log_failure
 from dmr.search.embedder import Embedder, log_embedding_failure
 from dmr.settings import Settings
+from dmr.sync.discovery import discover_if_due
 from dmr.sync.embedding import Embedding
 from dmr.sync.leases import claim_repository, record_worker
 from dmr.sync.run import Sync
+from dmr.sync.watching import FolderWatcher
 
 # Repositories synced at once, so that one slow remote does not hold up the rest.
 SYNC_THREADS = 3
@@ -23,7 +25,7 @@ EMBEDDING_RETRY_SECONDS = 30.0
 STOP_SECONDS = 8.0
 
 # Returns whether there may be more to do at once.
-Chore = Callable[[], bool]
+Chore = Callable[[], bool | None]
 
 
 def run_worker(
@@ -36,10 +38,9 @@ def run_worker(
             Sync(database, settings, claim).run(stop=stop)
         return claim is not None
 
-    def beat() -> bool:
+    def beat() -> None:
         with database.write() as connection:
             record_worker(connection)
-        return False
 
     def embed() -> bool:
         try:
@@ -52,6 +53,10 @@ def run_worker(
     chores: list[Chore] = [beat, *[sync_next] * SYNC_THREADS]
     if embedder.enabled:
         chores.append(embed)
+    if settings.github_app_id:
+        chores.append(lambda: discover_if_due(database, settings))
+    if watch:
+        chores.append(FolderWatcher(database, settings).look)
     threads = [threading.Thread(target=_repeat, args=(chore, stop), daemon=True) for chore in chores]
     log("worker.started")
     for thread in threads:

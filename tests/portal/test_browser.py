@@ -118,7 +118,7 @@ def test_axe_finds_nothing_serious_and_nothing_overflows(site, serve, page, requ
     server = serve()
     sign_in(site, page)
     addresses = "/ /acme/docs /acme/docs/docs/a/rich /acme/docs/docs/a/ /search?q=done /agent-access /account /none"
-    addresses += " /admin /admin/repositories/acme/docs /admin/users /admin/workspace /admin/audit"
+    addresses += " /admin /admin/repositories/acme/docs /admin/users /admin/groups /admin/workspace /admin/audit"
     for scheme, width in (("light", 1400), ("dark", 380)):
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})

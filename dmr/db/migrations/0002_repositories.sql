@@ -11,6 +11,8 @@ CREATE TABLE repositories (
     exclude text[] NOT NULL DEFAULT '{}',
     encrypted_token text,
     github_id bigint UNIQUE,
+    -- As last listed, so that turning private is noticed.
+    github_private boolean NOT NULL DEFAULT false,
     audience text NOT NULL DEFAULT 'members'
         CONSTRAINT repositories_audience_is_known CHECK (audience IN ('members', 'restricted', 'public')),
     blocked boolean NOT NULL DEFAULT false,

@@ -8,11 +8,12 @@ from flask.typing import ResponseReturnValue
 from dmr import audit
 from dmr.errors import InvalidArgument
 from dmr.portal.context import actor, form_text, read, services, write
+from dmr.sync.discovery import find_discovery_error
 from dmr.sync.embedding import get_progress
 from dmr.sync.leases import is_worker_alive, request_sync
 from dmr.sync.opening import check_source
 from dmr.threads import deadline
-from dmr.workspace import repositories
+from dmr.workspace import grants, repositories
 from dmr.workspace.addresses import normalise_portal_source, suggest_name
 from dmr.workspace.credentials import encrypt_token
 from dmr.workspace.repositories import Configuration, ManagedRepository
@@ -61,6 +62,7 @@ def index(error: str | None = None) -> str:
         shown = {
             "repositories": repositories.list_repositories(connection),
             "worker_alive": is_worker_alive(connection),
+            "github_error": find_discovery_error(connection) if services().settings.github_app_id else None,
             "embedding": get_progress(connection) if services().embedder.enabled else None,
         }
     return render_template("admin/repositories.html", error=error, **shown)
@@ -84,6 +86,7 @@ def show(owner: str, name: str, error: str | None = None) -> str:
     repository = get_managed(owner, name)
     with read() as connection:
         shown = {
+            "grants": grants.list_grants(connection, repository),
             "problems": repositories.list_problems(connection, repository),
             "worker_alive": is_worker_alive(connection),
         }

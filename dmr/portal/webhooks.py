@@ -1,0 +1,84 @@
+"""Webhooks. One only makes repositories due, and its answer never tells which exist."""
+
+import hmac
+import json
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import parse_qs
+
+from flask import Blueprint, abort, jsonify, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import RequestTimeout
+
+from dmr.accounts.secrets import hash_secret
+from dmr.portal.context import services, write
+from dmr.portal.guard import BODY_SECONDS, access
+from dmr.sync.discovery import request_discovery
+from dmr.sync.leases import request_syncs
+from dmr.threads import deadline
+
+# The most that GitHub sends.
+MAX_BODY_BYTES = 25 * 1024 * 1024
+_CHUNK_BYTES = 65_536
+_INSTALLATION_EVENTS = ("installation", "installation_repositories", "installation_target", "repository", "public")
+_URL_FIELDS = ("clone_url", "html_url", "git_http_url", "web_url")
+_WRONG_SECRET = "The webhook's secret is wrong or missing."
+
+blueprint = Blueprint("webhooks", __name__, url_prefix="/api/webhooks")
+
+
+@blueprint.post("/github")
+@access("anyone", csrf=False)
+def github() -> ResponseReturnValue:
+    """Gitea and Forgejo send the same."""
+    secret = services().settings.github_webhook_secret or abort(404)
+    given = request.headers.get("X-Hub-Signature-256") or abort(401, _WRONG_SECRET)
+    signature = hmac.new(secret.encode(), digestmod="sha256")
+    # On disk until it is verified, so that strangers cannot fill the memory.
+    with tempfile.SpooledTemporaryFile(_CHUNK_BYTES) as body:
+        for chunk in _read_chunks():
+            signature.update(chunk)
+            body.write(chunk)
+        _verify(given, f"sha256={signature.hexdigest()}")
+        body.seek(0)
+        payload = _parse(body.read())
+    if request.headers.get("X-GitHub-Event") in _INSTALLATION_EVENTS:
+        with write() as connection:
+            request_discovery(connection)
+    repository = payload.get("repository")
+    return _accept(repository, repository.get("id") if isinstance(repository, dict) else None)
+
+
+@blueprint.post("/gitlab")
+@access("anyone", csrf=False)
+def gitlab() -> ResponseReturnValue:
+    _verify(request.headers.get("X-Gitlab-Token", ""), services().settings.gitlab_webhook_secret or abort(404))
+    return _accept(_parse(b"".join(_read_chunks())).get("project"))
+
+
+def _verify(given: str, expected: str) -> None:
+    if not hmac.compare_digest(hash_secret(given), hash_secret(expected)):
+        abort(401, _WRONG_SECRET)
+
+
+def _read_chunks() -> Iterator[bytes]:
+    request.max_content_length = MAX_BODY_BYTES
+    with deadline(BODY_SECONDS, RequestTimeout()):
+        yield from iter(lambda: request.stream.read(_CHUNK_BYTES), b"")
+
+
+def _parse(body: bytes) -> dict[str, Any]:
+    try:
+        payload = json.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body)
+    except (ValueError, KeyError, RecursionError):
+        payload = None
+    return payload if isinstance(payload, dict) else abort(400, "The body is not a JSON object.")
+
+
+def _accept(repository: Any, github_id: Any = None) -> ResponseReturnValue:
+    if isinstance(repository, dict):
+        urls = [url for url in map(repository.get, _URL_FIELDS) if isinstance(url, str)]
+        with write() as connection:
+            request_syncs(connection, urls, github_id if type(github_id) is int else None)
+    return jsonify(status="accepted"), 202

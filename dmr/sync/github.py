@@ -1,0 +1,149 @@
+"""GitHub's API, as one installation of a GitHub App. Only fixed messages come out of it."""
+
+import functools
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from joserfc import jwt
+from joserfc.errors import JoseError
+from joserfc.jwk import RSAKey
+
+from dmr.errors import SourceError
+from dmr.settings import Settings, is_confidential, origin_of
+
+REQUEST_SECONDS = 30
+MAX_PAGES = 1000
+# A token lasts an hour, and one with less than this left is not handed to a sync.
+TOKEN_MARGIN_SECONDS = 35 * 60
+MIN_WAIT_SECONDS = 60
+MAX_WAIT_SECONDS = 3600
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "DocMyRepos"}
+_UNEXPECTED = "GitHub's API gave an answer that was not understood. Check DMR_GITHUB_API_URL."
+
+
+@dataclass(frozen=True)
+class Listed:
+    id: int
+    name: str
+    url: str
+    private: bool
+    archived: bool
+
+
+@dataclass(frozen=True)
+class Listing:
+    repositories: list[Listed]
+    # False when GitHub counted more than it listed, as when the pages shift during the reading.
+    complete: bool
+
+
+class Installation:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._api = settings.github_api_url.rstrip("/")
+        self._token = ""
+        self._expires_at = self._limited_until = 0.0
+
+    @property
+    def seconds_to_wait(self) -> float:
+        """Until the rate limit lets the next request through."""
+        return max(self._limited_until - time.time(), 0)
+
+    def serves(self, source: str) -> bool:
+        """Whether the installation's token may be sent to that git URL."""
+        host = urlsplit(self._api).hostname or ""
+        return is_confidential(source) and urlsplit(source).hostname in (host, host.removeprefix("api."))
+
+    def get_token(self) -> str:
+        """Raises SourceError."""
+        if self._expires_at - time.time() < TOKEN_MARGIN_SECONDS:
+            url = f"{self._api}/app/installations/{self._settings.github_installation_id}/access_tokens"
+            answer = self._ask("POST", url, self._sign())
+            try:
+                body = answer.json()
+                self._token, self._expires_at = body["token"], datetime.fromisoformat(body["expires_at"]).timestamp()
+            except (ValueError, LookupError, TypeError) as error:
+                raise SourceError(_UNEXPECTED) from error
+        return self._token
+
+    def list_repositories(self) -> Listing:
+        """Raises SourceError."""
+        found: dict[int, Listed] = {}
+        counts = set()
+        url = f"{self._api}/installation/repositories?per_page=100"
+        for _ in range(MAX_PAGES):
+            answer = self._ask("GET", url, self.get_token())
+            try:
+                body = answer.json()
+                found |= {each.id: each for each in map(_read_repository, body["repositories"])}
+                counts.add(int(body["total_count"]))
+                if "next" not in answer.links:
+                    return Listing(list(found.values()), counts == {len(found)})
+                if origin_of(url := answer.links["next"]["url"]) != origin_of(self._api):
+                    break
+            except (ValueError, LookupError, TypeError) as error:
+                raise SourceError(_UNEXPECTED) from error
+        raise SourceError(_UNEXPECTED)
+
+    def _sign(self) -> str:
+        now = int(time.time())
+        # GitHub allows ten minutes, and advises dating it back against clock drift.
+        claims = {"iat": now - 60, "exp": now + 300, "iss": self._settings.github_app_id}
+        try:
+            # Many platforms take a setting only as one line.
+            key = RSAKey.import_key(self._settings.github_private_key.replace("\\n", "\n"))
+            return jwt.encode({"alg": "RS256"}, claims, key)
+        except (ValueError, TypeError, JoseError) as error:
+            raise SourceError("DMR_GITHUB_PRIVATE_KEY must hold the text of the App's .pem file.") from error
+
+    def _ask(self, method: str, url: str, credential: str) -> requests.Response:
+        if not self.seconds_to_wait:
+            headers = _HEADERS | {"Authorization": f"Bearer {credential}"}
+            try:
+                answer = requests.request(method, url, headers=headers, timeout=REQUEST_SECONDS, allow_redirects=False)
+            except requests.RequestException as error:
+                raise SourceError(f"GitHub's API cannot be reached ({type(error).__name__}).") from error
+            self._note_limit(answer)
+            if answer.status_code in (200, 201):
+                return answer
+            if not self.seconds_to_wait:
+                # The token may have been revoked.
+                self._expires_at = 0
+                raise SourceError(f"GitHub's API answered HTTP {answer.status_code}. Check the DMR_GITHUB_ settings.")
+        raise SourceError(f"GitHub's rate limit is reached, for {self.seconds_to_wait:.0f} seconds more.")
+
+    def _note_limit(self, answer: requests.Response) -> None:
+        if answer.status_code not in (403, 429):
+            return
+        retry, reset = answer.headers.get("Retry-After", ""), answer.headers.get("X-RateLimit-Reset", "")
+        if retry.isdecimal():
+            seconds = float(retry)
+        elif answer.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
+            seconds = float(reset) - time.time()
+        elif answer.status_code == 429 or "rate limit" in answer.text.lower():
+            seconds = MIN_WAIT_SECONDS
+        else:
+            return
+        self._limited_until = time.time() + min(max(seconds, 1), MAX_WAIT_SECONDS)
+
+
+@functools.cache
+def get_installation(settings: Settings) -> Installation:
+    """One for the process, so that its token and its rate limit are shared."""
+    if not settings.github_app_id:
+        raise SourceError("It was found through the GitHub App, whose DMR_GITHUB_ settings are missing.")
+    return Installation(settings)
+
+
+def _read_repository(item: Any) -> Listed:
+    return Listed(
+        id=int(item["id"]),
+        name=str(item["full_name"]),
+        url=str(item["clone_url"]),
+        private=item["private"] is not False or item.get("visibility", "public") != "public",
+        archived=bool(item.get("archived") or item.get("disabled")),
+    )

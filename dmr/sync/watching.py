@@ -1,0 +1,44 @@
+"""Asks for a sync of a local folder soon after it changes."""
+
+import time
+from contextlib import suppress
+
+from dmr.db.pool import Database
+from dmr.errors import SourceError
+from dmr.markdown.document import EXTENSIONS
+from dmr.markdown.links import IMAGE_TYPES
+from dmr.settings import Settings
+from dmr.sync.budget import Budget
+from dmr.sync.folder import FolderSource
+from dmr.sync.leases import request_sync
+from dmr.sync.selection import DATA_EXTENSIONS
+from dmr.workspace.addresses import is_folder
+from dmr.workspace.repositories import list_repositories
+
+# A look at the folders is followed by a rest this many times as long, so that large ones take little of a core.
+REST_FACTOR = 10
+_ENDINGS = (*EXTENSIONS, *DATA_EXTENSIONS, *IMAGE_TYPES)
+
+
+class FolderWatcher:
+    """It polls, because file events are lost on network and container mounts."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._budget = Budget(settings)
+        self._stamps: dict[int, int] = {}
+        self._rest_until = 0.0
+
+    def look(self) -> None:
+        if (started := time.monotonic()) < self._rest_until:
+            return
+        with self._database.read() as connection:
+            folders = [each for each in list_repositories(connection) if is_folder(each.source)]
+        for each in folders:
+            with suppress(SourceError):
+                stamp = FolderSource(each.source, self._budget).stamp(_ENDINGS)
+                if self._stamps.get(each.id) != stamp:
+                    with self._database.write() as connection:
+                        request_sync(connection, each.id)
+                    self._stamps[each.id] = stamp
+        self._rest_until = started + (time.monotonic() - started) * REST_FACTOR

@@ -1,0 +1,65 @@
+"""Who may read a restricted repository. `visible_repositories` applies it."""
+
+from dataclasses import dataclass
+
+from dmr import audit
+from dmr.db.queries import Connection, execute, fetch_all, fetch_rows
+from dmr.errors import InvalidArgument, NotFound
+from dmr.workspace.repositories import ManagedRepository
+
+
+@dataclass(frozen=True)
+class Party:
+    # "user" with an email address, or "group" with a name.
+    kind: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+def grant(connection: Connection, actor: str, repository: ManagedRepository, party: Party) -> None:
+    query = """
+        INSERT INTO grants (repository_id, user_id, group_id)
+        VALUES (%(id)s, %(user_id)s, %(group_id)s)
+        ON CONFLICT DO NOTHING
+    """
+    if execute(connection, query, id=repository.id, **_get_ids(connection, party)):
+        audit.record(connection, actor, "grant.added", repository.name, str(party))
+
+
+def revoke(connection: Connection, actor: str, repository: ManagedRepository, party: Party) -> None:
+    query = "DELETE FROM grants WHERE repository_id = %(id)s AND (user_id = %(user_id)s OR group_id = %(group_id)s)"
+    if not execute(connection, query, id=repository.id, **_get_ids(connection, party)):
+        raise NotFound(f"That {party.kind} has no grant of {repository.name}.")
+    audit.record(connection, actor, "grant.removed", repository.name, str(party))
+
+
+def list_grants(connection: Connection, repository: ManagedRepository) -> list[Party]:
+    return fetch_all(
+        connection,
+        Party,
+        """
+        SELECT CASE WHEN u.id IS NULL THEN 'group' ELSE 'user' END AS kind, coalesce(u.email, g.name) AS name
+        FROM grants
+        LEFT JOIN users u ON u.id = user_id
+        LEFT JOIN groups g ON g.id = group_id
+        WHERE repository_id = %(id)s
+        ORDER BY kind, name
+        """,
+        id=repository.id,
+    )
+
+
+def _get_ids(connection: Connection, party: Party) -> dict[str, int | None]:
+    if party.kind not in ("user", "group"):
+        raise InvalidArgument("A grant is for a user or a group.")
+    [(user_id, group_id)] = fetch_rows(
+        connection,
+        "SELECT (SELECT id FROM users WHERE email = %(email)s), (SELECT id FROM groups WHERE name = %(group)s)",
+        email=party.name.strip().lower() if party.kind == "user" else None,
+        group=party.name.strip() if party.kind == "group" else None,
+    )
+    if not (user_id or group_id):
+        raise NotFound(f"There is no such {party.kind}. Add it first.")
+    return {"user_id": user_id, "group_id": group_id}

@@ -1,0 +1,143 @@
+"""The GitHub App, against a stand-in for GitHub's API."""
+
+import json
+import time
+from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qs, urlsplit
+
+import jwt
+import pytest
+from joserfc.jwk import RSAKey
+
+from dmr.sync.discovery import discover
+from dmr.workspace import grants
+from tests.support.git_server import LoopbackServer
+from tests.support.portal import signed_in
+from tests.support.processes import Worker
+from tests.support.site import wait_for
+
+KEY = RSAKey.generate_key(2048)
+
+
+class GitHub(LoopbackServer):
+    """Lists two repositories a page. `failure` answers for the second page."""
+
+    def __init__(self, git_server):
+        super().__init__(self.serve)
+        self.git_server = git_server
+        self.repositories = {}
+        self.failure = None
+        self.lifetime = timedelta(hours=1)
+        self.tokens = 0
+
+    def offer(self, github_id, name, **fields):
+        url = f"{self.git_server.origin}/{name}.git"
+        self.repositories[github_id] = {"id": github_id, "full_name": name, "clone_url": url, "private": False} | fields
+
+    def serve(self, request):
+        credential = request.headers["Authorization"].removeprefix("Bearer ")
+        if (request.command, request.path) == ("POST", "/api/v3/app/installations/7/access_tokens"):
+            claims = jwt.decode(credential, KEY.as_pem(private=False), ["RS256"], issuer="42")
+            assert claims["exp"] - claims["iat"] <= 600
+            self.tokens += 1
+            self.git_server.password = f"ghs_{self.tokens}"
+            expires = f"{datetime.now(UTC) + self.lifetime:%Y-%m-%dT%H:%M:%SZ}"
+            return 201, {}, json.dumps({"token": self.git_server.password, "expires_at": expires}).encode()
+        if credential != self.git_server.password:
+            return 401, {}, b"{}"
+        page = int(parse_qs(urlsplit(request.path).query).get("page", ["1"])[0])
+        if page == 2 and self.failure:
+            return self.failure
+        listed = list(self.repositories.values())
+        link = f'<{self.origin}/api/v3/installation/repositories?page={page + 1}>; rel="next"'
+        body = {"total_count": len(listed), "repositories": listed[page * 2 - 2 : page * 2]}
+        return 200, {"Link": link} if len(listed) > page * 2 else {}, json.dumps(body).encode()
+
+
+@pytest.fixture
+def github(site, git_server):
+    with GitHub(git_server) as github:
+        site.configure(
+            DMR_GITHUB_API_URL=f"{github.origin}/api/v3",
+            DMR_GITHUB_APP_ID=42,
+            DMR_GITHUB_INSTALLATION_ID=7,
+            DMR_GITHUB_PRIVATE_KEY=KEY.as_pem(private=True).decode().replace("\n", "\\n"),
+            DMR_GITHUB_INCLUDE="acme/*",
+            DMR_GITHUB_EXCLUDE="scratch-*",
+        )
+        for number, name in enumerate(("acme/a", "acme/b", "acme/scratch-1", "other/c", "acme/docs"), 1):
+            github.offer(number, name, private=name == "acme/docs")
+        yield github
+
+
+def follow(site):
+    assert discover(site.database, site.settings) is None
+    return dict(site.sql("SELECT name, CASE WHEN withdrawn THEN 'withdrawn' ELSE audience END FROM repositories"))
+
+
+def test_a_worker_finds_and_syncs_a_private_repository_for_those_granted_it(site, git_server, github):
+    git_server.create({"docs/a.md": "alpha"})
+    with Worker(site) as worker:
+        wait_for(lambda: site.sql("SELECT 1 FROM documents"))
+    assert site.find("alpha") == []
+    site.do(grants.grant, site.repository(), grants.Party("user", site.user.email))
+    assert site.find("alpha") == ["docs/a.md"]
+    assert github.tokens == 1 and "ghs_" not in worker.output
+
+
+def test_additions_renames_archiving_and_removal_are_followed(site, github):
+    assert follow(site) == {"acme/a": "members", "acme/b": "members", "acme/docs": "restricted"}
+    site.sql("UPDATE repositories SET audience = 'public' WHERE name = 'acme/a'")
+    github.offer(1, "acme/renamed", private=True)
+    github.offer(2, "acme/b", archived=True)
+    del github.repositories[5]
+    github.offer(6, "acme/docs", visibility="internal")
+    expected = {"acme/renamed": "restricted", "acme/docs@5": "withdrawn", "acme/docs": "restricted"}
+    assert follow(site) == expected | {"acme/b": "withdrawn"}
+    assert [each["name"] for each in site.call("list_repositories")["repositories"]] == []
+    github.offer(1, "acme/renamed")
+    github.offer(2, "acme/b")
+    assert follow(site) == expected | {"acme/b": "members"}
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        (500, {}, b""),
+        (200, {}, b"<html>"),
+        (200, {}, b'{"total_count": 5, "repositories": []}'),
+        (200, {"Link": '<http://localhost:9/>; rel="next"'}, b'{"total_count": 5, "repositories": []}'),
+    ],
+)
+def test_a_failed_or_partial_listing_removes_nothing(site, github, failure):
+    follow(site)
+    github.failure = failure
+    error = discover(site.database, site.settings)
+    assert error and "cannot be reached" not in error
+    assert site.sql("SELECT count(*) FROM repositories WHERE NOT withdrawn") == [(3,)]
+    assert "last listing had trouble" in signed_in(site, admin=True).get("/admin").text
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_nothing_is_asked_while_the_rate_limit_lasts(site, github, status):
+    primary = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 600}
+    github.failure = (status, primary if status == 403 else {"Retry-After": 600}, b"{}")
+    assert "rate limit" in discover(site.database, site.settings)
+    github.requests.clear()
+    assert "rate limit" in discover(site.database, site.settings)
+    assert github.requests == []
+
+
+def test_a_token_is_replaced_before_it_expires_and_after_it_is_revoked(site, git_server, github):
+    follow(site), follow(site)
+    assert github.tokens == 1
+    git_server.password, github.lifetime = "revoked", timedelta(minutes=5)
+    assert "HTTP 401" in discover(site.database, site.settings)
+    follow(site)
+    assert github.tokens == 4
+
+
+def test_a_repository_added_by_hand_is_left_alone(site, github):
+    site.add({"a.md": "mine"}, "acme/a")
+    assert "already a repository acme/a" in discover(site.database, site.settings)
+    assert (site.repository("acme/a").github_id, site.repository("acme/b").github_id) == (None, 2)
