@@ -16,6 +16,7 @@ from marshmallow import ValidationError, fields, validate
 
 from dmr.errors import InvalidArgument
 
+MCP_PATHS = ("/api/mcp", "/api/mcp/", "/mcp", "/mcp/")
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 PUBLIC_FORGES = ("github.com", "gitlab.com", "codeberg.org", "gitea.com", "bitbucket.org")
 

@@ -17,7 +17,7 @@ from dmr.db.migrate import migrate
 from dmr.settings import load_settings
 from tests.support.git_server import GitServer
 from tests.support.processes import Server
-from tests.support.site import Site, clean_environment
+from tests.support.site import ROOT, Site, clean_environment
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
@@ -122,6 +122,13 @@ def require():
         return found
 
     return check
+
+
+@pytest.fixture(scope="session")
+def node(require):
+    program = ROOT / ".venv/node/bin/node"
+    require(program.exists() and (ROOT / ".ci/node_modules").exists(), "NO NODE: run .ci/install-node for this test.")
+    return program
 
 
 @pytest.fixture(scope="session")

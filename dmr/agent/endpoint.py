@@ -18,7 +18,7 @@ from dmr import threads
 from dmr.agent.plain import answer_discovery, answer_plain, is_plain
 from dmr.agent.protocol import Reply, answer_rpc
 from dmr.agent.rates import RateLimit
-from dmr.agent.refusals import Refusal
+from dmr.agent.refusals import CHALLENGE, Refusal
 from dmr.agent.rpc_error import RpcError
 from dmr.agent.slots import SlotRegistry
 from dmr.agent.tool import Call
@@ -27,9 +27,9 @@ from dmr.clients import find_client_address
 from dmr.errors import Unavailable
 from dmr.logs import log
 from dmr.services import Services
+from dmr.settings import MCP_PATHS
 from dmr.workspace.switches import Switches
 
-PATHS = ("/api/mcp", "/api/mcp/", "/mcp", "/mcp/")
 MAX_BODY_BYTES = 262_144
 # How long the checks wait for the database before the answer is 503.
 CHECK_SECONDS = 3.0
@@ -49,7 +49,7 @@ def create_blueprint(services: Services) -> Blueprint:
     # Rules with no method list take every method, so that check 1 comes before check 2 for all of them.
     @blueprint.record
     def add_rules(state: BlueprintSetupState) -> None:
-        for path in PATHS:
+        for path in MCP_PATHS:
             state.app.url_map.add(Rule(path, endpoint="agent.endpoint"))
         state.app.view_functions["agent.endpoint"] = endpoint.answer
 
@@ -90,7 +90,9 @@ class Endpoint:
             raise Refusal("unavailable") from error
         self._check_request(switches)
         if caller is None:
-            raise Refusal("unauthorized")
+            metadata = f"{self._settings.origin}/.well-known/oauth-protected-resource{request.path.rstrip('/')}"
+            challenge = f'{CHALLENGE}, resource_metadata="{metadata}"' if switches.oauth else CHALLENGE
+            raise Refusal("unauthorized", {"WWW-Authenticate": challenge})
         record_use(database, caller)
         return caller
 

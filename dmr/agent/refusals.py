@@ -10,7 +10,7 @@ REFUSALS: dict[str, tuple[int, str, dict[str, str]]] = {
     "method": (405, "Method not allowed", {"Allow": "POST"}),
     "origin": (403, "Forbidden", {}),
     "too_large": (413, "Request body too large", {}),
-    "unauthorized": (401, "Unauthorized", {"WWW-Authenticate": CHALLENGE}),
+    "unauthorized": (401, "Unauthorized", {}),
     "token_busy": (429, "Too many requests", _SOON),
     "process_busy": (503, "The server is busy", _SOON),
     "rate_limited": (429, "Too many requests", _SOON),

@@ -5,6 +5,7 @@ import sys
 import click
 
 from dmr.accounts import users
+from dmr.accounts.identities import forget_identities
 from dmr.accounts.passwords import hash_password
 from dmr.accounts.secrets import make_secret
 from dmr.accounts.sessions import create_link
@@ -67,6 +68,15 @@ def link(email: str) -> None:
     with open_command() as services, services.database.write() as connection:
         url = create_link(connection, COMMAND_LINE, users.get_user(connection, email), services.settings.origin)
     click.echo(url)
+
+
+@user.command()
+@_email
+def unlink(email: str) -> None:
+    """Forget a user's single sign-on identity, as when the provider has made their account anew."""
+    with transaction() as connection:
+        forget_identities(connection, COMMAND_LINE, users.get_user(connection, email))
+    click.echo(f"The next single sign-on of {email} links them again.")
 
 
 @user.command("list")

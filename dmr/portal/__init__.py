@@ -12,9 +12,11 @@ from dmr.portal import (
     failures,
     guard,
     llms,
+    oauth,
     reading,
     search,
     sign_in,
+    single_sign_on,
     templating,
     webhooks,
 )
@@ -40,5 +42,5 @@ def add_portal(app: Flask, services: Services) -> None:
     guard.install(app)
     failures.install(app)
     templating.install(app)
-    for module in (reading, llms, search, sign_in, account, agent_access, admin, webhooks):
+    for module in (reading, llms, search, sign_in, single_sign_on, account, agent_access, oauth, admin, webhooks):
         app.register_blueprint(module.blueprint)

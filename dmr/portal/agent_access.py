@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from marshmallow import Schema, ValidationError, fields
 
-from dmr.accounts import tokens
+from dmr.accounts import oauth_connections, tokens
 from dmr.accounts.agent_setup import list_setups
 from dmr.errors import InvalidArgument
 from dmr.portal.context import actor, read, services, signed_in_user, write
@@ -55,7 +55,11 @@ def _revoke(token_id: int) -> None:
 def page(secret: str | None = None, error: str | None = None) -> str:
     url = services().settings.mcp_url
     setups = list_setups(url, secret or "<your token>")
-    return render_template("agent_access.html", tokens=_list(), url=url, setups=setups, secret=secret, error=error)
+    with read() as connection:
+        shown = {"connections": oauth_connections.list_connections(connection, signed_in_user())}
+    return render_template(
+        "agent_access.html", tokens=_list(), url=url, setups=setups, secret=secret, error=error, **shown
+    )
 
 
 @blueprint.post("/agent-access")
@@ -73,6 +77,15 @@ def create() -> ResponseReturnValue:
 def revoke(token_id: int) -> ResponseReturnValue:
     _revoke(token_id)
     flash("The token is revoked.")
+    return redirect("/agent-access", 303)
+
+
+@blueprint.post("/agent-access/connections/<int:connection_id>/revoke")
+@_while_mcp_is_on
+def revoke_connection(connection_id: int) -> ResponseReturnValue:
+    with write() as connection:
+        oauth_connections.end_connection(connection, actor(), connection_id, owner=actor(), reason="revoked")
+    flash("The connection is revoked.")
     return redirect("/agent-access", 303)
 
 

@@ -22,7 +22,9 @@ class Highlighter:
 
     def snippet(self, text: str) -> str:
         """One line of at most MAX_SNIPPET_CHARACTERS, with an ellipsis where it was cut."""
-        line = " ".join(text.split()) if "  " in text or "\t" in text else text.replace("\n", " ")
+        line = text.replace("\n", " ")
+        if "  " in line or "\t" in line:
+            line = " ".join(line.split())
         if len(line) <= MAX_SNIPPET_CHARACTERS:
             return line
         room = MAX_SNIPPET_CHARACTERS - 2

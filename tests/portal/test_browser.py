@@ -111,9 +111,8 @@ def test_script_stays_text_even_without_the_content_security_policy(site, serve,
     assert alerts == []
 
 
-def test_axe_finds_nothing_serious_and_nothing_overflows(site, serve, page, require):
+def test_axe_finds_nothing_serious_and_nothing_overflows(site, serve, page, node):
     axe = ROOT / ".ci/node_modules/axe-core/axe.min.js"
-    require(axe.exists(), "axe-core is missing: run .ci/install-node.")
     site.add({"README.md": RICH, "docs/a/rich.md": RICH})
     server = serve()
     sign_in(site, page)

@@ -5,8 +5,8 @@ import time
 from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qs, urlsplit
 
-import jwt
 import pytest
+from joserfc import jwt
 from joserfc.jwk import RSAKey
 
 from dmr.sync.discovery import discover
@@ -37,8 +37,8 @@ class GitHub(LoopbackServer):
     def serve(self, request):
         credential = request.headers["Authorization"].removeprefix("Bearer ")
         if (request.command, request.path) == ("POST", "/api/v3/app/installations/7/access_tokens"):
-            claims = jwt.decode(credential, KEY.as_pem(private=False), ["RS256"], issuer="42")
-            assert claims["exp"] - claims["iat"] <= 600
+            claims = jwt.decode(credential, KEY, ["RS256"]).claims
+            assert claims["iss"] == "42" and claims["iat"] < time.time() < claims["exp"] <= time.time() + 600
             self.tokens += 1
             self.git_server.password = f"ghs_{self.tokens}"
             expires = f"{datetime.now(UTC) + self.lifetime:%Y-%m-%dT%H:%M:%SZ}"

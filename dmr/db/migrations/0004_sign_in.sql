@@ -33,7 +33,7 @@ CREATE TABLE oauth_clients (
     secret_hash bytea,
     name text NOT NULL,
     redirect_uris text[] NOT NULL,
-    -- Moved on at each consent. A client past it with no connection is deleted.
+    -- Moved on whenever it is issued a secret.
     expires_at timestamptz NOT NULL
 );
 

@@ -1,0 +1,69 @@
+"""People as an identity provider knows them: by issuer and subject, since an email address can change hands."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from dmr import audit
+from dmr.accounts.groups import follow_provider
+from dmr.accounts.users import User, add_user, find_user, normalise_email
+from dmr.db.queries import Connection, execute, fetch_one
+from dmr.errors import InvalidArgument
+
+ACTOR = "single sign-on"
+
+
+@dataclass(frozen=True)
+class Identity:
+    issuer: str
+    subject: str
+    # None unless the provider has verified it.
+    email: str | None
+    groups: list[str]
+
+
+def admit(connection: Connection, identity: Identity, domains: Collection[str]) -> User:
+    """The identity's user, whose groups are brought in step. Raises InvalidArgument for one who may not come in."""
+    user = fetch_one(
+        connection,
+        User,
+        """
+        SELECT u.id, u.email, u.admin, u.disabled
+        FROM identities i
+        JOIN users u ON u.id = i.user_id
+        WHERE i.issuer = %(issuer)s AND i.subject = %(subject)s
+        """,
+        issuer=identity.issuer,
+        subject=identity.subject,
+    ) or _link(connection, identity, domains)
+    if user.disabled:
+        raise InvalidArgument("Your account is disabled.")
+    follow_provider(connection, ACTOR, user, identity.groups)
+    return user
+
+
+def forget_identities(connection: Connection, actor: str, user: User) -> None:
+    """Their next sign-in with a verified email address links them anew."""
+    execute(connection, "DELETE FROM identities WHERE user_id = %(id)s", id=user.id)
+    audit.record(connection, actor, "user.identity_unlinked", user.email)
+
+
+def _link(connection: Connection, identity: Identity, domains: Collection[str]) -> User:
+    # Lower-casing turns some other letters into ASCII ones, and so one address into another.
+    if not (identity.email and identity.email.isascii()):
+        raise InvalidArgument("The identity provider gave no verified email address for you.")
+    user = find_user(connection, identity.email)
+    if user is None:
+        if normalise_email(identity.email).rpartition("@")[2] not in domains:
+            raise InvalidArgument("You have no account here. Ask an administrator to invite you.")
+        user = add_user(connection, ACTOR, identity.email, admin=False)
+    query = """
+        INSERT INTO identities (issuer, subject, user_id)
+        VALUES (%(issuer)s, %(subject)s, %(user_id)s)
+        ON CONFLICT DO NOTHING
+    """
+    if user.disabled:
+        return user
+    if not execute(connection, query, issuer=identity.issuer, subject=identity.subject, user_id=user.id):
+        raise InvalidArgument("Your email address belongs to another identity here. Ask an administrator.")
+    audit.record(connection, ACTOR, "user.identity_linked", user.email)
+    return user

@@ -1,0 +1,147 @@
+"""OAuth connections: one user's consent to one client, and the hashed secrets that were issued for it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from dmr import audit
+from dmr.accounts.oauth_clients import Client, describe_destination
+from dmr.accounts.secrets import hash_secret
+from dmr.accounts.users import User
+from dmr.db.queries import Connection, execute, fetch_all, fetch_one, fetch_value
+from dmr.errors import InvalidArgument, NotFound
+
+LIFETIMES = {"code": timedelta(minutes=5), "access": timedelta(hours=1), "refresh": timedelta(days=30)}
+# A client outlives its last secret by this much, so that it can ask for consent again without registering.
+CLIENT_GRACE = timedelta(days=60)
+MAX_CONNECTIONS = 20
+
+
+@dataclass(frozen=True)
+class AgentConnection:
+    id: int
+    client: str
+    redirect_uri: str
+    created_at: datetime
+    last_used_at: datetime | None
+
+    @property
+    def destination(self) -> str:
+        return describe_destination(self.redirect_uri)
+
+
+@dataclass(frozen=True)
+class Secret:
+    hash: bytes
+    spent: bool
+    connection_id: int
+    client_id: str
+    email: str
+    resource: str
+    redirect_uri: str
+    code_challenge: str
+
+
+def open_connection(
+    connection: Connection, user: User, client: Client, *, resource: str, redirect_uri: str, challenge: str
+) -> int:
+    execute(connection, "SELECT FROM users WHERE id = %(id)s FOR NO KEY UPDATE", id=user.id)
+    if len(list_connections(connection, user)) >= MAX_CONNECTIONS:
+        raise InvalidArgument(f"You can have {MAX_CONNECTIONS} connections. End one under AI agent access first.")
+    connection_id: int = fetch_value(
+        connection,
+        """
+        INSERT INTO oauth_connections (user_id, client_id, resource, redirect_uri, code_challenge, expires_at)
+        VALUES (%(user_id)s, %(client_id)s, %(resource)s, %(redirect_uri)s, %(challenge)s, now())
+        RETURNING id
+        """,
+        user_id=user.id,
+        client_id=client.id,
+        resource=resource,
+        redirect_uri=redirect_uri,
+        challenge=challenge,
+    )
+    detail = f"connection {connection_id} to {describe_destination(redirect_uri)}"
+    audit.record(connection, user.email, "connection.created", user.email, detail)
+    return connection_id
+
+
+def store_secret(connection: Connection, connection_id: int, kind: str, secret: str) -> None:
+    """The connection lasts as long as its longest-lived secret."""
+    execute(
+        connection,
+        """
+        WITH expired AS (
+            DELETE FROM oauth_secrets WHERE connection_id = %(id)s AND expires_at < now()
+        ), stored AS (
+            INSERT INTO oauth_secrets (hash, connection_id, kind, expires_at)
+            VALUES (%(hash)s, %(id)s, %(kind)s, now() + %(lifetime)s)
+        ), prolonged AS (
+            UPDATE oauth_connections SET expires_at = greatest(expires_at, now() + %(lifetime)s)
+            WHERE id = %(id)s
+            RETURNING client_id, expires_at
+        )
+        UPDATE oauth_clients c SET expires_at = greatest(c.expires_at, p.expires_at + %(grace)s)
+        FROM prolonged p
+        WHERE c.id = p.client_id
+        """,
+        id=connection_id,
+        hash=hash_secret(secret),
+        kind=kind,
+        lifetime=LIFETIMES[kind],
+        grace=CLIENT_GRACE,
+    )
+
+
+def find_secret(connection: Connection, kind: str, secret: str) -> Secret | None:
+    """Locks its connection first, so that of two uses at once the second sees it spent."""
+    digest = hash_secret(secret)
+    lock = """
+        SELECT FROM oauth_connections
+        WHERE id = (SELECT connection_id FROM oauth_secrets WHERE hash = %(hash)s)
+        FOR NO KEY UPDATE
+    """
+    execute(connection, lock, hash=digest)
+    return fetch_one(
+        connection,
+        Secret,
+        """
+        SELECT s.hash, s.spent, s.connection_id, c.client_id, u.email, c.resource, c.redirect_uri, c.code_challenge
+        FROM oauth_secrets s
+        JOIN oauth_connections c ON c.id = s.connection_id
+        JOIN users u ON u.id = c.user_id
+        WHERE s.hash = %(hash)s AND s.kind = %(kind)s AND s.expires_at > now() AND NOT u.disabled
+        """,
+        hash=digest,
+        kind=kind,
+    )
+
+
+def spend_secret(connection: Connection, secret: Secret) -> None:
+    execute(connection, "UPDATE oauth_secrets SET spent = true WHERE hash = %(hash)s", hash=secret.hash)
+
+
+def list_connections(connection: Connection, user: User) -> list[AgentConnection]:
+    """Newest first."""
+    return fetch_all(
+        connection,
+        AgentConnection,
+        """
+        SELECT c.id, client.name AS client, c.redirect_uri, c.created_at, c.last_used_at
+        FROM oauth_connections c
+        JOIN oauth_clients client ON client.id = c.client_id
+        WHERE c.user_id = %(user_id)s AND c.expires_at > now()
+        ORDER BY c.id DESC
+        """,
+        user_id=user.id,
+    )
+
+
+def end_connection(connection: Connection, actor: str, connection_id: int, *, owner: str, reason: str) -> None:
+    """`owner` is an email address. Anyone else's connection is not found."""
+    query = """
+        DELETE FROM oauth_connections
+        WHERE id = %(id)s AND user_id = (SELECT id FROM users WHERE email = %(owner)s)
+    """
+    if not execute(connection, query, id=connection_id, owner=owner):
+        raise NotFound("There is no such connection.")
+    audit.record(connection, actor, "connection.ended", owner, f"connection {connection_id}, {reason}")

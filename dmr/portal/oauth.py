@@ -1,0 +1,81 @@
+"""The OAuth routes, through which an agent connects from the endpoint's URL alone."""
+
+from authlib.oauth2 import OAuth2Error
+from flask import Blueprint, abort, jsonify, render_template, request
+from flask.typing import ResponseReturnValue
+
+from dmr.accounts.attempts import count_attempt
+from dmr.accounts.oauth_clients import describe_destination
+from dmr.portal.authorization import Server, describe_server
+from dmr.portal.context import client_address, services, signed_in_user, write
+from dmr.portal.guard import CONTENT_SECURITY_POLICY, access, read_body
+
+MAX_REGISTRATIONS_PER_ADDRESS = 30
+_NEEDS = ("mcp", "oauth")
+# Browsers apply form-action to the redirects that follow a form, and consent ends at the client.
+_CONSENT_HEADERS = {"Content-Security-Policy": CONTENT_SECURITY_POLICY.removesuffix(" form-action 'self'")}
+
+blueprint = Blueprint("oauth", __name__)
+_for_clients = access("anyone", needs=_NEEDS, csrf=False)
+
+
+@blueprint.get("/.well-known/oauth-protected-resource")
+@blueprint.get("/.well-known/oauth-protected-resource/api/mcp")
+@blueprint.get("/.well-known/oauth-protected-resource/mcp", defaults={"path": "/mcp"})
+@_for_clients
+def resource_metadata(path: str = "/api/mcp") -> ResponseReturnValue:
+    origin = services().settings.origin
+    return jsonify(
+        resource=origin + path,
+        resource_name="DocMyRepos",
+        authorization_servers=[origin],
+        bearer_methods_supported=["header"],
+    )
+
+
+@blueprint.get("/.well-known/oauth-authorization-server")
+@_for_clients
+def server_metadata() -> ResponseReturnValue:
+    return jsonify(describe_server())
+
+
+@blueprint.post("/oauth/register")
+@_for_clients
+def register() -> ResponseReturnValue:
+    read_body()
+    with write() as connection:
+        count_attempt(connection, f"register:{client_address()}", limit=MAX_REGISTRATIONS_PER_ADDRESS)
+        return Server(connection).create_endpoint_response("client_registration")
+
+
+@blueprint.route("/oauth/authorize", methods=["GET", "POST"])
+@access("users", needs=_NEEDS)
+def authorize() -> ResponseReturnValue:
+    """A faulty request is shown and not sent back: anyone can register a client, so that would be an open redirect."""
+    with write() as connection:
+        server = Server(connection)
+        try:
+            grant = server.get_consent_grant(end_user=signed_in_user())
+        except OAuth2Error as error:
+            abort(400, f"The agent's request is not valid ({error.error}). {error.description or ''}")
+        if request.method == "POST":
+            user = signed_in_user() if request.form.get("decision") == "allow" else None
+            return server.create_authorization_response(grant=grant, grant_user=user)
+    destination = describe_destination(grant.redirect_uri or "")
+    return render_template("consent.html", client=grant.client.name, destination=destination), _CONSENT_HEADERS
+
+
+@blueprint.post("/oauth/token")
+@_for_clients
+def token() -> ResponseReturnValue:
+    read_body()
+    with write() as connection:
+        return Server(connection).create_token_response()
+
+
+@blueprint.post("/oauth/revoke")
+@_for_clients
+def revoke() -> ResponseReturnValue:
+    read_body()
+    with write() as connection:
+        return Server(connection).create_endpoint_response("revocation")

@@ -1,0 +1,90 @@
+"""Signing in through an OpenID Connect provider."""
+
+import functools
+from typing import Any
+
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.flask_client import FlaskIntegration, FlaskOAuth2App
+from flask import Blueprint, abort, request, session
+from flask.typing import ResponseReturnValue
+from joserfc.errors import JoseError
+from requests import RequestException
+
+from dmr.accounts.identities import Identity, admit
+from dmr.errors import InvalidArgument
+from dmr.logs import log_failure
+from dmr.portal.context import services, write
+from dmr.portal.guard import access
+from dmr.portal.sign_in import local_address, sign_in_page, start_session
+from dmr.settings import Settings
+
+REQUEST_SECONDS = 10
+_AFTER_KEY = "after"
+_PROVIDER_FAILURES = (AuthlibBaseError, JoseError, RequestException, LookupError, ValueError)
+# The second is Microsoft Entra's word for it.
+_VERIFIED_CLAIMS = ("email_verified", "xms_edov")
+
+blueprint = Blueprint("single_sign_on", __name__, url_prefix="/sign-in/sso")
+
+
+@blueprint.get("")
+@access("anyone")
+def start() -> ResponseReturnValue:
+    settings = services().settings
+    provider = _get_provider(settings)
+    session[_AFTER_KEY] = local_address(request.args.get("next"))
+    try:
+        return provider.authorize_redirect(f"{settings.origin}/sign-in/sso/callback")
+    except _PROVIDER_FAILURES as error:
+        log_failure("sso.failed", error)
+        return sign_in_page("The identity provider cannot be reached. Try again in a moment."), 502
+
+
+@blueprint.get("/callback")
+@access("anyone")
+def callback() -> ResponseReturnValue:
+    settings = services().settings
+    try:
+        identity = _read_identity(_get_provider(settings), settings.oidc_groups_claim)
+    except _PROVIDER_FAILURES as error:
+        log_failure("sso.failed", error)
+        return sign_in_page("Single sign-on was refused, has expired or failed. Try again."), 400
+    try:
+        with write() as connection:
+            user = admit(connection, identity, settings.oidc_domains)
+    except InvalidArgument as error:
+        return sign_in_page(str(error)), 403
+    return start_session(user, session.get(_AFTER_KEY))
+
+
+@functools.cache
+def _get_provider(settings: Settings) -> FlaskOAuth2App:
+    if not settings.oidc_issuer:
+        abort(404)
+    # Without `openid`, Authlib neither asks for an ID token nor checks one.
+    scope = " ".join(dict.fromkeys(["openid", *settings.oidc_scopes.replace(",", " ").split()]))
+    return FlaskOAuth2App(
+        FlaskIntegration("oidc"),
+        "oidc",
+        client_id=settings.oidc_client_id,
+        client_secret=settings.oidc_client_secret,
+        server_metadata_url=f"{settings.oidc_issuer.rstrip('/')}/.well-known/openid-configuration",
+        client_kwargs={"scope": scope, "code_challenge_method": "S256", "default_timeout": REQUEST_SECONDS},
+    )
+
+
+def _read_identity(provider: FlaskOAuth2App, groups_claim: str) -> Identity:
+    token = provider.authorize_access_token()
+    if "id_token" not in token:
+        raise LookupError
+    sources: list[Any] = [token["userinfo"]]
+    if not {"email", groups_claim} <= sources[0].keys() and "userinfo_endpoint" in provider.server_metadata:
+        sources.append(provider.userinfo(token=token))
+    verified = (each.get("email") for each in sources if any(each.get(c) in (True, "true") for c in _VERIFIED_CLAIMS))
+    groups: Any = next((each[groups_claim] for each in sources if groups_claim in each), [])
+    return Identity(
+        issuer=sources[0]["iss"],
+        subject=str(sources[0]["sub"]),
+        email=next((email for email in verified if isinstance(email, str)), None),
+        groups=[name for name in (groups if isinstance(groups, list) else [groups]) if isinstance(name, str)],
+    )
