@@ -113,9 +113,11 @@ class Deployment:
         self.environment = dict(environment)
         self.port = 0
 
-    def dmr(self, *arguments: object) -> str:
+    def dmr(self, *arguments: object, stdin: str = "") -> str:
         command = [sys.executable, "-m", "dmr", *map(str, arguments)]
-        return subprocess.run(command, env=self.environment, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            command, env=self.environment, input=stdin, check=True, capture_output=True, text=True
+        ).stdout
 
     def timed_sync(self) -> tuple[float, float]:
         """Seconds and peak megabytes of `dmr sync`, start-up included."""

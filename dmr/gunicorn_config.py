@@ -4,6 +4,7 @@ The master imports it before gevent patches, so it must not import psycopg. Bein
 the one module that reads the environment when imported.
 """
 
+import gc
 import logging
 import sys
 from typing import Any
@@ -41,3 +42,9 @@ graceful_timeout = 25
 keepalive = 10
 control_socket_disable = True
 limit_request_line = 8190
+
+
+def post_worker_init(worker: object) -> None:
+    """Keep the collector from walking the imported modules again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -22,6 +22,14 @@ def deadline(seconds: float, error: Exception) -> AbstractContextManager[object]
     return gevent.Timeout(seconds, error) if monkey.is_module_patched("socket") else nullcontext()
 
 
+def soon(work: Callable[[], None]) -> None:
+    """Run `work`, which must raise nothing, once the caller next waits. Without gevent in charge it runs now."""
+    if monkey.is_module_patched("socket"):
+        gevent.spawn_raw(work)
+    else:
+        work()
+
+
 def off_loop(work: Callable[[], T]) -> T:
     """Run `work` in gevent's thread pool when gevent is in charge, else right here."""
     if not monkey.is_module_patched("socket"):

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from dmr.catalog.repositories import Repository
-from dmr.db.queries import Connection, fetch_all, fetch_one, fetch_rows, fetch_value
+from dmr.db.queries import Connection, fetch_all, fetch_one, fetch_value
 from dmr.db.viewer import Viewer
 from dmr.errors import NotFound
 from dmr.markdown.structure import Heading
@@ -167,24 +167,3 @@ def find_image(connection: Connection, viewer: Viewer, repository: Repository, p
         path=path,
     )
     return content
-
-
-def list_bodies(
-    connection: Connection, viewer: Viewer, repository: Repository, *, after: str, limit: int
-) -> list[tuple[Any, ...]]:
-    """The path, route, title and body of the documents whose paths follow `after`."""
-    return fetch_rows(
-        connection,
-        """
-        SELECT d.path, d.route, d.title, substr(d.source, d.body_start + 1)
-        FROM visible_repositories(%(viewer)s) r
-        JOIN documents d ON d.repository_id = r.id
-        WHERE r.id = %(id)s AND d.repository_id = %(id)s AND d.path > %(after)s
-        ORDER BY d.path
-        LIMIT %(limit)s
-        """,
-        viewer=viewer,
-        id=repository.id,
-        after=after,
-        limit=limit,
-    )

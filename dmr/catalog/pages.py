@@ -23,7 +23,12 @@ class Page:
 
 @dataclass(frozen=True)
 class WholePage(Page):
-    body: str
+    source: str
+    body_start: int
+
+    @property
+    def body(self) -> str:
+        return self.source[self.body_start :]
 
 
 def list_pages(connection: Connection, viewer: Viewer, *, containing: str, offset: int, limit: int) -> list[Page]:
@@ -42,6 +47,26 @@ def list_pages(connection: Connection, viewer: Viewer, *, containing: str, offse
         viewer=viewer,
         containing=containing,
         offset=offset,
+        limit=limit,
+    )
+
+
+def list_whole_pages(connection: Connection, viewer: Viewer, name: str, *, after: str, limit: int) -> list[WholePage]:
+    """Those of one repository whose paths follow `after`."""
+    return fetch_all(
+        connection,
+        WholePage,
+        """
+        SELECT %(name)s::text AS repository, path, route, title, source, body_start
+        FROM documents
+        WHERE repository_id = (SELECT id FROM visible_repositories(%(viewer)s) WHERE name = %(name)s)
+          AND path > %(after)s
+        ORDER BY path
+        LIMIT %(limit)s
+        """,
+        viewer=viewer,
+        name=name,
+        after=after,
         limit=limit,
     )
 
@@ -116,7 +141,7 @@ def _load(connection: Connection, viewer: Viewer, key: tuple[int, ...]) -> Whole
         connection,
         WholePage,
         """
-        SELECT r.name AS repository, d.path, d.route, d.title, substr(d.source, d.body_start + 1) AS body
+        SELECT r.name AS repository, d.path, d.route, d.title, d.source, d.body_start
         FROM visible_repositories(%(viewer)s) r
         JOIN documents d ON d.repository_id = r.id
         WHERE r.id = %(id)s AND d.number = %(number)s

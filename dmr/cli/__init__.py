@@ -1,35 +1,45 @@
 """The `dmr` command."""
 
+import pkgutil
 import sys
 from typing import NoReturn
 
 import click
 
 from dmr import __version__
-from dmr.cli import access, embedding, processes, repositories, serve, syncing, tokens, users, validate, workspace
 from dmr.errors import ProductError
 
+# Each is imported when it is used, since importing them all takes a second.
+_COMMANDS = {
+    "serve": "serve:serve",
+    "repo": "repositories:repo",
+    "sync": "syncing:sync",
+    "embed": "embedding:embed",
+    "worker": "processes:worker",
+    "migrate": "processes:migrate",
+    "user": "users:user",
+    "group": "access:group",
+    "token": "tokens:token",
+    "workspace": "workspace:workspace",
+    "validate": "validate:validate",
+    "doctor": "doctor:doctor",
+    "backup": "backups:backup",
+    "restore": "backups:restore",
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return pkgutil.resolve_name(f"dmr.cli.{_COMMANDS[cmd_name]}") if cmd_name in _COMMANDS else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="DocMyRepos")
 def dmr() -> None:
     """Serve the Markdown in git repositories to AI agents and to people."""
-
-
-for command in (
-    serve.serve,
-    repositories.repo,
-    syncing.sync,
-    embedding.embed,
-    processes.worker,
-    processes.migrate,
-    users.user,
-    access.group,
-    tokens.token,
-    workspace.workspace,
-    validate.validate,
-):
-    dmr.add_command(command)
 
 
 def main() -> None:

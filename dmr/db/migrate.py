@@ -12,6 +12,11 @@ OLDEST_POSTGRES = 15
 _LOCK_KEY = 0x646D72
 
 
+def check_version(connection: Connection) -> None:
+    if connection.info.server_version < OLDEST_POSTGRES * 10_000:
+        raise Unavailable(f"Postgres {OLDEST_POSTGRES} or newer is needed.")
+
+
 def list_pending(connection: Connection) -> list[str]:
     """Names of the migrations not yet applied. Those of a newer release are no fault: it may be a rollback."""
     known = fetch_value(connection, "SELECT to_regclass('schema_migrations') IS NOT NULL")
@@ -23,8 +28,7 @@ def list_pending(connection: Connection) -> list[str]:
 def migrate(url: str) -> list[str]:
     """Bring the schema up to date in one transaction, and return the names applied."""
     with connect(url) as connection:
-        if connection.info.server_version < OLDEST_POSTGRES * 10_000:
-            raise Unavailable(f"Postgres {OLDEST_POSTGRES} or newer is needed.")
+        check_version(connection)
         try:
             if not list_pending(connection):
                 return []

@@ -20,6 +20,7 @@ TRANSACTION_SECONDS = 15.0
 # How long after its own statement_timeout a silent server is given up on.
 BACKSTOP_GRACE_SECONDS = 0.25
 CONNECT_SECONDS = 5
+END_SECONDS = 1.0
 
 T = TypeVar("T")
 # Planning a search's queries anew at each call costs more than running them.
@@ -69,21 +70,21 @@ class Database:
 
     def read(self, *, seconds: float = TRANSACTION_SECONDS) -> AbstractContextManager[Connection]:
         """A read-only transaction whose queries all see one snapshot, so never half of a sync."""
-        return self._transaction(_BEGIN_READ, seconds)
+        return self._transaction(_BEGIN_READ, seconds, writes=False)
 
     def write(self, *, seconds: float = TRANSACTION_SECONDS) -> AbstractContextManager[Connection]:
         """A transaction that commits when its block ends without an exception."""
-        return self._transaction(_BEGIN_WRITE, seconds)
+        return self._transaction(_BEGIN_WRITE, seconds, writes=True)
 
     def ask(self, question: Callable[[Connection], T], *, seconds: float) -> T:
-        """One read-only statement in one round trip, with no transaction around it."""
+        """With no transaction around it, which saves two round trips. It must be safe to run twice."""
         with _translated():
             connection, answer = self._check_out(question, time.monotonic() + seconds)
         self._pool.putconn(connection)
         return answer
 
     @contextmanager
-    def _transaction(self, begin: str, seconds: float) -> Iterator[Connection]:
+    def _transaction(self, begin: str, seconds: float, *, writes: bool) -> Iterator[Connection]:
         deadline = time.monotonic() + seconds
 
         def start(connection: Connection) -> None:
@@ -92,9 +93,18 @@ class Database:
 
         with _translated():
             connection, _ = self._check_out(start, deadline)
-            with _backstop(deadline), self._lease(connection):
-                yield connection
-                connection.commit()
+            # At a rollback the driver forgets its prepared statements.
+            end = connection.rollback if writes else connection.commit
+            try:
+                with _backstop(deadline):
+                    yield connection
+                    if writes:
+                        connection.commit()
+            except BaseException:
+                self._give_back(connection, end)
+                raise
+            # An answer need not wait for a read's end.
+            threads.soon(lambda: self._give_back(connection, end))
 
     def _check_out(self, first: Callable[[Connection], T], deadline: float) -> tuple[Connection, T]:
         """Take a connection and run `first` on it, passing over those that died in the pool."""
@@ -120,16 +130,12 @@ class Database:
             connection.close()
             self._pool.putconn(connection)
 
-    @contextmanager
-    def _lease(self, connection: Connection) -> Iterator[None]:
-        """Give the connection back idle, or closed when it was interrupted in mid-query."""
+    def _give_back(self, connection: Connection, end: Callable[[], None]) -> None:
+        """Idle, or closed when it was interrupted in mid-query."""
         try:
-            yield
-        except Exception:
-            if connection.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
-                with suppress(psycopg.Error):
-                    connection.rollback()
-            raise
+            if connection.pgconn.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
+                with suppress(psycopg.Error, TimedOut), _backstop(time.monotonic() + END_SECONDS):
+                    end()
         finally:
             if connection.pgconn.transaction_status == TransactionStatus.IDLE:
                 self._pool.putconn(connection)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from flask import Blueprint, Response, g
 
-from dmr.catalog import documents, repositories
+from dmr.catalog import documents, pages, repositories
 from dmr.catalog.urls import page_path
 from dmr.portal.context import read, services, viewer
 from dmr.portal.guard import access
@@ -60,13 +60,15 @@ def repository_text(owner: str, name: str) -> Response:
         after = ""
         while True:
             with database.read() as connection:
-                rows = documents.list_bodies(connection, reader, repository, after=after, limit=STREAMED_DOCUMENTS)
-            if not rows:
+                found = pages.list_whole_pages(
+                    connection, reader, repository.name, after=after, limit=STREAMED_DOCUMENTS
+                )
+            if not found:
                 return
-            for _, route, title, body in rows:
-                source = origin + page_path(repository.name, route)
-                yield f"\n---\n\n# {_plain(title)}\n\nSource: {source}\n\n{body.rstrip()}\n"
-            after = rows[-1][0]
+            for page in found:
+                source = origin + page_path(repository.name, page.route)
+                yield f"\n---\n\n# {_plain(page.title)}\n\nSource: {source}\n\n{page.body.rstrip()}\n"
+            after = found[-1].path
 
     return _text(stream())
 

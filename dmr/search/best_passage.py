@@ -15,6 +15,9 @@ TYPICAL_PASSAGE_TERMS = 120
 # Two different query words this close together earn a share of the rarer one's weight.
 NEAR_TERMS = 3
 NEARNESS_WEIGHT = 0.5
+# Common terms cost the most and decide the least, so only the rarest are looked for.
+MAX_DECIDING_TERMS = 32
+LEAST_WEIGHT_SHARE = 0.1
 
 
 def score_passages(
@@ -38,29 +41,31 @@ def score_passages(
 def score_sequences(sequences: Sequence[bytes], weights: Mapping[int, float]) -> list[NDArray[np.float64]]:
     # A zero before each document makes its title one more segment, ahead of its passages.
     tokens = np.frombuffer(b"\0\0\0\0".join([b"", *sequences]), dtype="<u4")
-    starts = np.flatnonzero(tokens == 0)
-    titles = np.searchsorted(starts, np.cumsum([0] + [len(each) // 4 + 1 for each in sequences]))
-    short = {term & 0xFFFFFFFF: weight for term, weight in weights.items()} or {1: 0.0}
-    terms = np.array(sorted(short), dtype=np.uint32)
-    term_weights = np.array([short[term] for term in sorted(short)])
+    least = max(weights.values(), default=0) * LEAST_WEIGHT_SHARE
+    deciding = sorted(weights.items(), key=lambda item: -item[1])[:MAX_DECIDING_TERMS]
+    # The zeros are looked for like a term.
+    short = dict(sorted([(0, 0.0), *((term & 0xFFFFFFFF, weight) for term, weight in deciding if weight >= least)]))
+    terms, term_weights = np.array(list(short), dtype=np.uint32), np.array(list(short.values()))
 
     # A table over the low 16 bits finds the few tokens worth comparing whole.
     sieve = np.zeros(1 << 16, dtype=np.bool_)
     sieve[terms & 0xFFFF] = True
-    positions = np.flatnonzero(sieve.take(tokens & 0xFFFF))
-    which = np.searchsorted(terms, tokens[positions]) % len(terms)
-    exact = terms[which] == tokens[positions]
+    positions = sieve.take(tokens.view("<u2")[::2]).nonzero()[0]
+    found = tokens[positions]
+    starts = positions[found == 0]
+    which = terms.searchsorted(found, side="right") - 1
+    exact = (terms[which] == found) & (which > 0)
     positions, which = positions[exact], which[exact]
-    segments = np.searchsorted(starts, positions, side="right") - 1
+    segments = starts.searchsorted(positions) - 1
 
-    cells, counts = np.unique(segments * len(terms) + which, return_counts=True)
-    lengths = np.diff(starts, append=len(tokens))
-    norms = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths / TYPICAL_PASSAGE_TERMS)
-    holders = cells // len(terms)
-    scores = np.bincount(holders, term_weights[cells % len(terms)] * counts / (counts + norms[holders]), len(starts))
+    counts = np.bincount(segments * len(terms) + which, minlength=len(starts) * len(terms)).reshape(len(starts), -1)
+    lengths = np.concatenate([starts[1:], [len(tokens)]]) - starts
+    norms = lengths * (SATURATION * LENGTH_EFFECT / TYPICAL_PASSAGE_TERMS) + SATURATION * (1 - LENGTH_EFFECT)
+    scores = (counts / (counts + norms[:, np.newaxis]) * term_weights).sum(axis=1)
 
-    near = (np.diff(positions) <= NEAR_TERMS) & (np.diff(which) != 0) & (np.diff(segments) == 0)
-    pair_weights = np.minimum(term_weights[which[1:][near]], term_weights[which[:-1][near]])
-    nearness = np.bincount(segments[1:][near], pair_weights, len(starts))
+    near = (positions[1:] - positions[:-1] <= NEAR_TERMS) & (which[1:] != which[:-1]) & (segments[1:] == segments[:-1])
+    each_weight = term_weights[which]
+    nearness = np.bincount(segments[1:], np.minimum(each_weight[1:], each_weight[:-1]) * near, len(starts))
     totals = scores + NEARNESS_WEIGHT * np.sqrt(nearness)
+    titles = starts.searchsorted(list(itertools.accumulate((len(each) // 4 + 1 for each in sequences), initial=0)))
     return [totals[title + 1 : end] for title, end in itertools.pairwise(titles.tolist())]

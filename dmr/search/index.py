@@ -35,6 +35,8 @@ SUMMARY_WEIGHT = 2.0
 HEADING_WEIGHT = 2.0
 # Postings wait in memory until there are this many, which bounds a sync's memory.
 MAX_WAITING_POSTINGS = 2_000_000
+# Four of them fill a page of the index.
+PART_BYTES = 1960
 
 _BREAK = np.zeros(1, dtype=np.int64)
 
@@ -170,8 +172,9 @@ class IndexWriter:
             """
             DELETE FROM postings
             WHERE ctid = ANY(ARRAY(
-                SELECT (SELECT ctid FROM postings WHERE term = wanted AND repository_id = %(id)s)
-                FROM unnest(%(terms)s::bigint[]) wanted
+                SELECT found.ctid
+                FROM unnest(%(terms)s::bigint[]) wanted,
+                LATERAL (SELECT ctid FROM postings WHERE term = wanted AND repository_id = %(id)s OFFSET 0) found
             ))
             RETURNING term, entries
             """,
@@ -189,9 +192,10 @@ class IndexWriter:
         copy_rows(
             self._connection,
             "postings",
-            {"term": "int8", "repository_id": "int4", "entries": "bytea"},
+            {"term": "int8", "repository_id": "int4", "part": "int2", "entries": "bytea"},
             (
-                (term, self._repository_id, packed[start:end])
+                (term, self._repository_id, part, packed[at : min(at + PART_BYTES, end)])
                 for term, start, end in zip(distinct.tolist(), bounds, bounds[1:], strict=False)
+                for part, at in enumerate(range(start, end, PART_BYTES))
             ),
         )

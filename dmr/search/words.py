@@ -12,7 +12,7 @@ import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,7 @@ import Stemmer
 from numpy.typing import NDArray
 
 MAX_CACHED_WORDS = 100_000
-MAX_CACHED_WORD_CHARACTERS = 48
+MAX_CACHED_WORD_CHARACTERS = 80
 
 # Thai and Lao, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0eff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
@@ -81,7 +81,7 @@ def _digest(text: str) -> bytes:
 def _normalise(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFKD", text)))
-    return _POSSESSIVE.sub("", text)
+    return _POSSESSIVE.sub("", text) if "'" in text or "’" in text else text
 
 
 def _expand(token: re.Match[str]) -> Iterator[tuple[str, bool]]:
@@ -105,17 +105,32 @@ def _expand(token: re.Match[str]) -> Iterator[tuple[str, bool]]:
         yield f"{first}_{second}", True
 
 
-class _WordTerms(dict[str, bytes]):
-    """Packed terms by whitespace-delimited word. Most words recur, which makes indexing a look-up."""
+class _Remembered(dict[str, bytes]):
+    """Most words recur, and so do their parts, which makes indexing a look-up."""
 
-    def __missing__(self, word: str) -> bytes:
-        tokens = TOKEN.finditer(_normalise(word))
-        packed = b"".join(_digest(text) for token in tokens for text, _ in _expand(token))
-        if len(word) <= MAX_CACHED_WORD_CHARACTERS:
+    def __init__(self, compute: Callable[[str], bytes]) -> None:
+        self._compute = compute
+
+    def __missing__(self, text: str) -> bytes:
+        packed = self._compute(text)
+        if len(text) <= MAX_CACHED_WORD_CHARACTERS:
             if len(self) >= MAX_CACHED_WORDS:
                 self.clear()
-            self[word] = packed
+            self[text] = packed
         return packed
 
 
-word_terms = _WordTerms().__getitem__
+def _pack_token(text: str) -> bytes:
+    token = TOKEN.match(text)
+    assert token is not None
+    return b"".join([_remembered_digest(term) for term, _ in _expand(token)])
+
+
+def _pack_word(word: str) -> bytes:
+    return b"".join([_token_terms(token[0]) for token in TOKEN.finditer(_normalise(word))])
+
+
+_remembered_digest = _Remembered(_digest).__getitem__
+_token_terms = _Remembered(_pack_token).__getitem__
+# A whitespace-delimited word's packed terms.
+word_terms = _Remembered(_pack_word).__getitem__

@@ -8,9 +8,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import requests
-from joserfc import jwt
-from joserfc.errors import JoseError
-from joserfc.jwk import RSAKey
 
 from dmr.errors import SourceError
 from dmr.settings import Settings, is_confidential, origin_of
@@ -90,6 +87,11 @@ class Installation:
         raise SourceError(_UNEXPECTED)
 
     def _sign(self) -> str:
+        # Imported here because most syncs never need it.
+        from joserfc import jwt
+        from joserfc.errors import JoseError
+        from joserfc.jwk import RSAKey
+
         now = int(time.time())
         # GitHub allows ten minutes, and advises dating it back against clock drift.
         claims = {"iat": now - 60, "exp": now + 300, "iss": self._settings.github_app_id}

@@ -8,7 +8,7 @@ import time
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
-from dmr.db.pool import Database
+from dmr.db.pool import TRANSACTION_SECONDS, Database
 from dmr.db.queries import Connection, execute
 from dmr.errors import ProductError, SourceError, Unavailable
 from dmr.logs import log, log_failure
@@ -22,7 +22,7 @@ from dmr.sync.publish import publish, rebuild_index
 from dmr.sync.stored import find_trees, load_stored
 from dmr.sync.summary import summarise
 
-# After this many changed files the planner's statistics are refreshed at once, not when autovacuum gets to it.
+TIDY_AFTER_FILES = 10
 ANALYZE_AFTER_FILES = 1000
 
 
@@ -117,12 +117,22 @@ class Sync:
                     removed_passages = publish(connection, repository.id, stored, changes, budget)
                     summarise(connection, repository.id, changes, removed_passages)
                 self._record_success(connection, commit)
-        if changes.count >= ANALYZE_AFTER_FILES:
-            with suppress(Unavailable), database.write() as connection:
-                connection.execute("ANALYZE (SKIP_LOCKED) documents (repository_id, folder), passages (repository_id)")
+        if changes.count >= TIDY_AFTER_FILES:
+            self._tidy(analyze=changes.count >= ANALYZE_AFTER_FILES)
         removed = len(stored.documents.keys() - set(changes.paths))
         changed = len(changes.paths) - len(stored.documents) + len(changes.outdated_documents)
         return Outcome(changed, removed)
+
+    def _tidy(self, *, analyze: bool) -> None:
+        """What autovacuum would do later. Only after a vacuum are postings read from their index alone."""
+
+        def tidy(connection: Connection) -> None:
+            connection.execute("VACUUM (SKIP_LOCKED, TRUNCATE false, INDEX_CLEANUP off) postings")
+            if analyze:
+                connection.execute("ANALYZE (SKIP_LOCKED) documents (repository_id, folder), passages (repository_id)")
+
+        with suppress(Unavailable):
+            self._database.ask(tidy, seconds=TRANSACTION_SECONDS)
 
     def _fingerprint(self, commit: str) -> str:
         """Of everything that decides what a sync stores."""

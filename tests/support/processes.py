@@ -59,8 +59,8 @@ class Server(Process):
 
     def __init__(self, site):
         self.token = site.token
-        self.origin = site.settings.origin
-        self.url = site.settings.mcp_url
+        self.origin = f"http://127.0.0.1:{site.settings.port}"
+        self.url = f"{self.origin}/api/mcp"
         web = next(line for line in (ROOT / "Procfile").read_text().splitlines() if line.startswith("web:"))
         options = ["--bind", f"127.0.0.1:{site.settings.port}", "--keep-alive", "1"]
         super().__init__([sys.executable, "-m", *web.split()[1:], *options], site.environment, site.folder)

@@ -3,11 +3,24 @@
 
 CREATE TABLE postings (
     term bigint NOT NULL,
-    repository_id integer NOT NULL REFERENCES repositories ON DELETE CASCADE,
+    repository_id integer NOT NULL,
+    -- A long list is cut into parts that fit the index, where one term's rows lie together. In the table they do not.
+    part smallint NOT NULL,
     entries bytea NOT NULL,
-    PRIMARY KEY (term, repository_id)
-) WITH (toast_tuple_target = 8160);
-ALTER TABLE postings ALTER entries SET STORAGE EXTERNAL;
+    PRIMARY KEY (term, repository_id, part) INCLUDE (entries)
+);
+ALTER TABLE postings ALTER entries SET STORAGE PLAIN;
+
+-- In place of a foreign key, whose check of each row costs more than writing it.
+CREATE FUNCTION delete_postings() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM postings WHERE repository_id = OLD.id;
+    RETURN NULL;
+END
+$$;
+CREATE TRIGGER repositories_delete_postings AFTER DELETE ON repositories
+FOR EACH ROW EXECUTE FUNCTION delete_postings();
 
 CREATE TABLE document_terms (
     repository_id integer NOT NULL,

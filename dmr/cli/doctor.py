@@ -1,0 +1,110 @@
+"""`dmr doctor`. It migrates nothing and stores nothing."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import click
+
+from dmr.cli.output import printable
+from dmr.db.embedded import database_url
+from dmr.db.migrate import check_version, list_pending
+from dmr.db.pool import connect
+from dmr.db.queries import Connection, fetch_value
+from dmr.errors import ProductError
+from dmr.logs import configure_logs
+from dmr.search.embedder import Embedder
+from dmr.settings import Settings, is_confidential, load_settings
+from dmr.sync.discovery import find_discovery_error
+from dmr.sync.embedding import get_progress
+from dmr.sync.leases import is_worker_alive
+from dmr.sync.worker import CONNECTIONS
+from dmr.workspace.repositories import list_repositories
+
+
+class Check(NamedTuple):
+    # "ok", "warning" or "problem".
+    verdict: str
+    subject: str
+    text: str
+
+
+@click.command()
+def doctor() -> None:
+    """Check the settings, the database, the worker and the model. Exits 1 on a problem."""
+    configure_logs("INFO", sys.stderr, only=())
+    problems = 0
+    for check in _run_checks():
+        click.echo(printable(f"{check.verdict:<8} {check.subject}: {check.text}"))
+        problems += check.verdict == "problem"
+    sys.exit(1 if problems else 0)
+
+
+def _run_checks() -> Iterator[Check]:
+    try:
+        settings = load_settings()
+    except ProductError as error:
+        yield Check("problem", "settings", f"{error} Correct them in the environment.")
+        return
+    yield from list(_check_settings(settings)) or [Check("ok", "settings", f"Links point at {settings.origin}.")]
+    with ExitStack() as stack:
+        try:
+            connection = stack.enter_context(connect(stack.enter_context(database_url(settings))))
+            check_version(connection)
+        except ProductError as error:
+            yield Check("problem", "database", f"{error} Check DATABASE_URL, and that the server is running.")
+        else:
+            yield from _check_database(connection, settings)
+    yield _check_model(settings)
+
+
+def _check_settings(settings: Settings) -> Iterator[Check]:
+    if settings.database_url and not settings.secret_key:
+        yield Check("warning", "settings", "Set SECRET_KEY, or each machine makes a key of its own.")
+    if settings.database_url and not settings.public_url:
+        yield Check("warning", "settings", f"Set PUBLIC_URL, or links point at {settings.origin}.")
+    if not is_confidential(settings.origin):
+        yield Check("warning", "settings", "Serve PUBLIC_URL over https, or credentials travel in the clear.")
+
+
+def _check_database(connection: Connection, settings: Settings) -> Iterator[Check]:
+    if list_pending(connection):
+        yield Check("problem", "database", "Its schema is not up to date. Run `dmr migrate`.")
+        return
+    yield Check("ok", "database", f"Postgres {connection.info.server_version // 10_000}, with a current schema.")
+    needed = settings.web_connections + CONNECTIONS
+    if needed >= int(fetch_value(connection, "SELECT current_setting('max_connections')")):
+        yield Check("problem", "database", f"It has no room for {needed} connections. Lower DMR_WEB_CONNECTIONS.")
+    if is_worker_alive(connection):
+        yield Check("ok", "worker", "One is running.")
+    else:
+        yield Check("problem", "worker", "None is running, so nothing is synced. Start `dmr worker` or `dmr serve`.")
+    for each in list_repositories(connection):
+        if each.state == "failed":
+            yield Check(
+                "problem", each.name, f"{each.sync_error} `dmr repo set` changes it and `dmr sync` tries again."
+            )
+    if settings.github_app_id and (error := find_discovery_error(connection)):
+        yield Check("problem", "GitHub App", error)
+    if settings.llm_provider != "none":
+        yield _check_vectors(connection)
+
+
+def _check_vectors(connection: Connection) -> Check:
+    if not fetch_value(connection, "SELECT true FROM pg_available_extensions WHERE name = 'vector'"):
+        return Check("problem", "vectors", "The database lacks pgvector. Install it, or set LLM_PROVIDER=none.")
+    progress = get_progress(connection)
+    if progress.error:
+        return Check("problem", "vectors", f"{progress.error} Then run `dmr embed`.")
+    return Check("ok", "vectors", f"{progress.embedded} of {progress.passages} passages are embedded.")
+
+
+def _check_model(settings: Settings) -> Check:
+    if settings.llm_provider == "none":
+        return Check("ok", "model", "Embeddings are off, so search uses keywords alone.")
+    try:
+        dimensions = Embedder(settings).embed_passages(["documentation"]).values.shape[1]
+    except ProductError as error:
+        return Check("problem", "model", f"{error} Until then search uses keywords alone.")
+    return Check("ok", "model", f"It gives vectors of {dimensions} dimensions.")
