@@ -25,7 +25,7 @@ def main() -> None:
         shutil.copytree(docs, folder / "git/acme/docs.git")
         remote, server.password = server.create({}), SECRET
         remote.git("repack", "-adq")
-        page = str(sorted(docs.glob("docs/*/*.md"))[1000].relative_to(docs))
+        page = str(sorted(docs.rglob("*.md"))[1000].relative_to(docs))
         site.dmr("repo", "add", "acme/docs", remote.url, "--token-stdin", stdin=SECRET)
 
         def change(word: str) -> None:
@@ -42,7 +42,7 @@ def main() -> None:
         command = [sys.executable, "-m", "dmr", "worker"]
         with (
             site.serving(DMR_GITHUB_WEBHOOK_SECRET=SECRET),
-            subprocess.Popen(command, env=site.environment, stdout=subprocess.PIPE) as worker,
+            subprocess.Popen(command, env=site.environment, stdout=subprocess.DEVNULL) as worker,
         ):
             try:
                 client = site.client()

@@ -69,7 +69,8 @@ def tool_call(name, **arguments):
 
 
 class Site:
-    def __init__(self, url, folder):
+    def __init__(self, url, folder, token=None):
+        """Without a token, it adds a user who has one."""
         self.folder = folder
         self.environment = clean_environment() | {
             "DATABASE_URL": url,
@@ -80,7 +81,7 @@ class Site:
         }
         self.app = None
         self.configure()
-        self.user, self.token = self.add_user("reader@example.com")
+        self.user, self.token = (None, token) if token else self.add_user("reader@example.com")
 
     def configure(self, **settings):
         """Start again with these settings added."""
