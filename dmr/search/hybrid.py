@@ -17,8 +17,8 @@ from dmr.search.matching import DocumentKey, Matches, Scope, best_slots, match_d
 from dmr.search.nearest import Nearest
 from dmr.search.words import QueryWord
 
-KEYWORD_CONTENDERS = 40
-VECTOR_CONTENDERS = 20
+KEYWORD_CONTENDERS = 25
+VECTOR_CONTENDERS = 15
 # The page that BM25 ranks here scores 0.
 FLOOR_RANK = 100
 # Keywords have this share of a hybrid score, and the nearest two passages the rest.

@@ -18,8 +18,8 @@ FOLDER = Path(__file__).parent
 ORIGIN = "https://docs.example.com"
 FILES = {
     "README.md": "# Handbook\n\nHow we work.",
-    "docs/keys.md": "---\ntype: Runbook\ntags: [ops]\nowner: {team: größe}\n---\n# Keys\n\nRotate them. ![A key](key.svg)",
-    "docs/old.mdx": "---\ntype: Runbook\nstatus: deprecated\nsuperseded_by: keys.md\nstale_after: 2020-01-01\n---\n旧的",
+    "docs/keys.md": "---\ntype: Runbook\ntags: [ops]\nowner: {team: größe}\n---\n# Keys\nRotate. ![A](key.svg)",
+    "docs/old.mdx": "---\ntype: Runbook\nstatus: deprecated\nsuperseded_by: keys.md\nstale_after: x\n---\n旧的",
     "docs/key.svg": '<svg xmlns="http://www.w3.org/2000/svg"/>',
     "docs/api.yaml": "openapi: 3.1.0\npaths: {/keys: {get: {summary: List keys}}}",
     "docs/latin.md": b"caf\xe9",
