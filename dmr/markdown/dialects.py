@@ -18,6 +18,8 @@ _ANY_DIALECT = re.compile(
     r"^[ \t]*+(?::::|///|!!! |\?\?\?|=== |</?[A-Z]|import |export |\{[*!])|\{\{[<%]|\{/\*", re.MULTILINE
 )
 _MAY_BE_DIALECT = re.compile(r"^(?:[<:/!?=]|import |export )|</|\{[{/*!]")
+# Some keyboards type a no-break space when the key for # is still held.
+_NO_BREAK_AFTER_MARKER = re.compile(r"^( *+(?:#{1,6}|[-*+]|\d{1,9}\.))\xa0", re.MULTILINE)
 _FENCE = re.compile(r"(?:[-*+] +|\d+\. +)?(`{3,}+(?!.*`)|~{3,}+)")
 _MARKED_BOX = re.compile(r"(:{3,}+|/{3,}+) *+([\w-]*+) *+\|? *+(.*)")
 _INDENTED_BOX = re.compile(r"""(?:(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*+|=== +(?="))(?:"(.*)")?""")
@@ -61,6 +63,8 @@ class _Box:
 
 
 def to_commonmark(body: str, *, mdx: bool) -> CommonMark:
+    if "\xa0" in body:
+        body = _NO_BREAK_AFTER_MARKER.sub(r"\1 ", body)
     if not (_ANY_DIALECT.search(body) or (mdx and "<div" in body)):
         return CommonMark(body)
     return _Rewriter(body.split("\n"), mdx).rewrite()

@@ -23,6 +23,8 @@ _HANDLERS: dict[Literal["yaml", "toml"], BaseHandler] = {
     "yaml": BaseHandler(re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)),
     "toml": BaseHandler(re.compile(r"^\+\+\+[ \t]*(?:\n|\Z)", re.MULTILINE)),
 }
+# A line up to its value. A no-break space there was meant as a plain one.
+_LINE_SYNTAX = re.compile(r"^[ \xa0]*+(?:-[ \xa0]++)?(?:[\w-]++[ \xa0]*+[:=][ \xa0]++)?", re.MULTILINE)
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\n)*+")
 
 
@@ -90,6 +92,8 @@ def _load(block: str, syntax: str) -> Values:
         raise YamlError("it is larger than 64 KiB", 0)
     if not block.strip():
         return Values({})
+    if "\xa0" in block:
+        block = _LINE_SYNTAX.sub(lambda syntax: syntax[0].replace("\xa0", " "), block)
     loaded = load_yaml(block, LIMITS) if syntax == "yaml" else _load_toml(block)
     if not isinstance(loaded.root, dict):
         raise YamlError("it is not a mapping of keys to values", 1)

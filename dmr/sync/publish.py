@@ -111,7 +111,7 @@ def _insert_files(connection: Connection, repository_id: int, batch: list[FileRe
         connection,
         "files",
         {"repository_id": "int4", "path": "text", "hash": "text", "bytes": "int4"}
-        | {"depends_on": "jsonb", "skipped": "bool", "problem": "text"},
+        | {"depends_on": "json", "skipped": "bool", "problem": "text"},
         ((repository_id, f.path, f.hash, f.size, f.depends_on, f.skipped, f.problem) for f in batch),
     )
     copy_rows(

@@ -42,6 +42,12 @@ def test_encodings_and_line_ends_give_the_clean_result(site):
         )
 
 
+def test_a_no_break_space_after_a_marker_counts_as_a_space(site):
+    site.add({"a.md": "---\ntype:\xa0A\xa0B\ntags:\n\xa0\xa0-\xa0ops\n---\n##\xa0Head"})
+    document = site.read("a.md")
+    assert (document["type"], document["tags"], document["headings"][0]["text"]) == ("A\xa0B", ["ops"], "Head")
+
+
 def test_what_cannot_be_read_is_named_and_the_rest_is_synced(site, tmp_path):
     folder = tmp_path / "acme/docs"
     (tmp_path / "outside").mkdir()

@@ -75,7 +75,7 @@ CREATE TABLE files (
     hash text NOT NULL,
     bytes integer NOT NULL,
     -- Other files that went into its documents, as path: hash.
-    depends_on jsonb,
+    depends_on json,
     skipped boolean NOT NULL,
     problem text,
     PRIMARY KEY (repository_id, path)
