@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from dmr.db.pool import after_commit
 from dmr.db.queries import Connection, execute, fetch_all
 from dmr.logs import log
 
@@ -20,7 +21,7 @@ class AuditEvent:
 
 
 def record(connection: Connection, actor: str, action: str, target: str, detail: str = "") -> None:
-    """Call it last in the action's transaction, so that a refused action leaves no line."""
+    """An action that is rolled back leaves neither a row nor a line."""
     fields = {"actor": actor, "action": action, "target": target, "detail": detail}
     execute(
         connection,
@@ -30,7 +31,7 @@ def record(connection: Connection, actor: str, action: str, target: str, detail:
         """,
         **fields,
     )
-    log("audit.recorded", actor=actor, action=action, target=target, detail=detail)
+    after_commit(connection, lambda: log("audit.recorded", actor=actor, action=action, target=target, detail=detail))
 
 
 def list_events(connection: Connection, *, offset: int, limit: int) -> list[AuditEvent]:

@@ -182,7 +182,7 @@ def load_settings(environment: Mapping[str, str] = os.environ) -> Settings:
             values[field.name] = field.metadata["parse"](given[name])
         except ValidationError as error:
             problems.append(f"{name}: {' '.join(map(str, error.messages))}")
-        except ValueError:
+        except (ValueError, RuntimeError):
             problems.append(f"{name}: Not a valid value.")
     for names in _NEEDED_TOGETHER:
         if present := [name for name in names if name in given]:

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -79,19 +80,25 @@ def alone(home, tmp_path):
             yield site, EmbeddedServer(home, get_binaries(settings))
 
 
+def freeze(pid, thaw):
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGSTOP)
+        thaw.callback(os.kill, pid, signal.SIGCONT)
+
+
 def test_postgres_is_restarted_and_then_frozen(alone, home):
     site, postgres = alone
     data = home / "postgres/data"
     with Server(site) as server, Worker(site) as worker, traffic(site, server, 503, "unavailable") as outcomes:
         postgres._run("pg_ctl", "restart", "-D", data, "-l", data.parent / "log", "-m", "immediate")
         wait_for(lambda: server.health() == 200)
-        processes = [int((data / "postmaster.pid").read_text().split()[0])]
-        processes += [pid for (pid,) in site.sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'dmr'")]
+        postmaster = int((data / "postmaster.pid").read_text().split()[0])
         with ExitStack() as thaw:
-            for pid in processes:
-                with suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGSTOP)
-                    thaw.callback(os.kill, pid, signal.SIGCONT)
+            freeze(postmaster, thaw)
+            # Listed only now, so that none is started meanwhile.
+            children = subprocess.run(["pgrep", "-P", str(postmaster)], capture_output=True, check=True)
+            for pid in children.stdout.split():
+                freeze(int(pid), thaw)
             seen = len(outcomes)
             wait_for(lambda: 503 in outcomes[seen:])
             assert server.health() == requests.get(server.origin, timeout=30).status_code == 503
@@ -122,9 +129,8 @@ def test_clients_stall_or_leave_in_mid_body(site, serve):
 
     with traffic(site, server):
         with ExitStack() as stack:
-            stalled = [begin(stack) for _ in range(4)]
-            wait_for(lambda: outcome(server) == 429)
-            assert [client.recv(12) for client in stalled] == [b"HTTP/1.1 408"] * 4
+            stalled = [begin(stack) for _ in range(5)]
+            assert sorted(client.recv(12)[-3:] for client in stalled) == [b"408"] * 4 + [b"429"]
         for framing in ("Content-Length: 100", "Transfer-Encoding: chunked") * 2:
             with ExitStack() as stack:
                 client = begin(stack, framing)

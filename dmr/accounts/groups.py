@@ -17,10 +17,6 @@ class Group:
     members: list[str]
 
 
-def is_group_name(name: str) -> bool:
-    return 0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable()
-
-
 def list_groups(connection: Connection) -> list[Group]:
     return fetch_all(
         connection,
@@ -39,7 +35,7 @@ def list_groups(connection: Connection) -> list[Group]:
 def add_group(connection: Connection, actor: str, name: str, members: Collection[User] = ()) -> None:
     """Make the group unless it exists, and add the members, whom no sign-in will then take out."""
     name = name.strip()
-    if not is_group_name(name):
+    if not _is_name(name):
         raise InvalidArgument(f"A group needs a name of 1 to {MAX_NAME_CHARACTERS} printable characters.")
     if execute(connection, "INSERT INTO groups (name) VALUES (%(name)s) ON CONFLICT DO NOTHING", name=name):
         audit.record(connection, actor, "group.added", name)
@@ -68,8 +64,10 @@ def remove_member(connection: Connection, actor: str, name: str, user: User) -> 
 
 def follow_provider(connection: Connection, actor: str, user: User, names: Collection[str]) -> None:
     """Make the memberships that the identity provider gave be exactly `names`."""
-    asked = {"user_id": user.id, "names": sorted(filter(is_group_name, set(names)))}
-    execute(connection, "INSERT INTO groups (name) SELECT unnest(%(names)s::text[]) ON CONFLICT DO NOTHING", **asked)
+    usable = sorted(filter(_is_name, {" ".join(name.split()) for name in names}))
+    asked = {"user_id": user.id, "names": usable}
+    for name in usable:
+        add_group(connection, actor, name)
     left = """
         DELETE FROM group_members m
         USING groups g
@@ -85,6 +83,10 @@ def follow_provider(connection: Connection, actor: str, user: User, names: Colle
     for query, action in ((left, "group.member_removed"), (joined, "group.member_added")):
         for name in fetch_column(connection, query, **asked):
             audit.record(connection, actor, action, name, user.email)
+
+
+def _is_name(name: str) -> bool:
+    return 0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable()
 
 
 def _get_id(connection: Connection, name: str) -> int:

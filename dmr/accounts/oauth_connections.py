@@ -33,6 +33,7 @@ class AgentConnection:
 class Secret:
     hash: bytes
     spent: bool
+    expired: bool
     connection_id: int
     client_id: str
     email: str
@@ -66,12 +67,12 @@ def open_connection(
 
 
 def store_secret(connection: Connection, connection_id: int, kind: str, secret: str) -> None:
-    """The connection lasts as long as its longest-lived secret."""
+    """The connection lasts as long as its longest-lived secret. Expired ones are kept, to be revoked or caught."""
     execute(
         connection,
         """
         WITH expired AS (
-            DELETE FROM oauth_secrets WHERE connection_id = %(id)s AND expires_at < now()
+            DELETE FROM oauth_secrets WHERE connection_id = %(id)s AND expires_at < now() - %(kept)s
         ), stored AS (
             INSERT INTO oauth_secrets (hash, connection_id, kind, expires_at)
             VALUES (%(hash)s, %(id)s, %(kind)s, now() + %(lifetime)s)
@@ -89,6 +90,7 @@ def store_secret(connection: Connection, connection_id: int, kind: str, secret: 
         kind=kind,
         lifetime=LIFETIMES[kind],
         grace=CLIENT_GRACE,
+        kept=LIFETIMES["refresh"],
     )
 
 
@@ -105,11 +107,12 @@ def find_secret(connection: Connection, kind: str, secret: str) -> Secret | None
         connection,
         Secret,
         """
-        SELECT s.hash, s.spent, s.connection_id, c.client_id, u.email, c.resource, c.redirect_uri, c.code_challenge
+        SELECT s.hash, s.spent, s.expires_at <= now() AS expired, s.connection_id, c.client_id, u.email,
+               c.resource, c.redirect_uri, c.code_challenge
         FROM oauth_secrets s
         JOIN oauth_connections c ON c.id = s.connection_id
         JOIN users u ON u.id = c.user_id
-        WHERE s.hash = %(hash)s AND s.kind = %(kind)s AND s.expires_at > now() AND NOT u.disabled
+        WHERE s.hash = %(hash)s AND s.kind = %(kind)s AND NOT u.disabled
         """,
         hash=digest,
         kind=kind,

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from urllib.parse import quote
 
 import pydantic_core
 
@@ -22,6 +23,7 @@ _UNSEEN = re.compile(
     "]"
 )
 _LINE_SEPARATORS = re.compile("[\u2028\u2029]")
+_PATH_KEYS = ("path", "uri", "supersededBy")
 _PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _ESCAPED_CONTROL = re.compile(rb"\\[ubfr]")
 _MARKER = re.compile(rf"<\s*+/?\s*+{FENCE}(?:[^<>\n]{{0,64}}>)?", re.IGNORECASE)
@@ -49,9 +51,16 @@ def _clean_each(value: Any) -> Any:
     if isinstance(value, str):
         return clean_text(value)[:MAX_TEXT_CHARACTERS]
     if isinstance(value, dict):
-        return {_clean_each(key): _clean_each(item) for key, item in value.items()}
+        return {_clean_each(key): _clean_each(_spell_out(key, item)) for key, item in value.items()}
     if isinstance(value, list):
         return [_clean_each(item) for item in value]
+    return value
+
+
+def _spell_out(key: str, value: Any) -> Any:
+    """Without its unseen characters a path would name nothing, so they are percent-encoded. Emoji have them."""
+    if key in _PATH_KEYS and isinstance(value, str):
+        return _UNSEEN.sub(lambda unseen: quote(unseen[0], errors="ignore"), value)
     return value
 
 

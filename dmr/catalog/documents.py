@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from urllib.parse import unquote
 
 from dmr.catalog.repositories import Repository
 from dmr.db.queries import Connection, fetch_all, fetch_one, fetch_value
@@ -68,6 +69,10 @@ def normalise_path(path: str) -> str:
     return _LEADING_DOTS.sub("", path)
 
 
+def decode_path(path: str) -> str:
+    return unquote(path).replace("\x00", "\ufffd")
+
+
 def find_document(
     connection: Connection, viewer: Viewer, repository: Repository, *, path: str | None = None, route: str | None = None
 ) -> Document | None:
@@ -92,10 +97,11 @@ def find_document(
 
 
 def get_document(connection: Connection, viewer: Viewer, repository: Repository, path: str) -> Document:
-    document = find_document(connection, viewer, repository, path=normalise_path(path))
-    if document is None:
-        raise NotFound("There is no such document.")
-    return document
+    """By its exact path, or else by that path percent-encoded."""
+    for spelling in dict.fromkeys([path, decode_path(path)]):
+        if document := find_document(connection, viewer, repository, path=normalise_path(spelling)):
+            return document
+    raise NotFound("There is no such document.")
 
 
 def find_front_page(connection: Connection, viewer: Viewer, repository: Repository) -> Document | None:

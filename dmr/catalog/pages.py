@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from urllib.parse import unquote
 
+from dmr.catalog.documents import decode_path
 from dmr.db.queries import Connection, fetch_all, fetch_rows
 from dmr.db.viewer import Viewer
 from dmr.errors import NotFound
@@ -73,7 +73,7 @@ def list_whole_pages(connection: Connection, viewer: Viewer, name: str, *, after
 
 def get_page(connection: Connection, viewer: Viewer, reference: str) -> WholePage:
     """By its whole path or URI, or by a shorter form that names exactly one visible page. Raises NotFound."""
-    for spelling in dict.fromkeys([reference, unquote(reference.strip()).replace("\\", "/").replace("\x00", "\ufffd")]):
+    for spelling in dict.fromkeys([reference, decode_path(reference.strip()).replace("\\", "/")]):
         whole = spelling.removeprefix(URI_SCHEME).lstrip("/")
         route = _NEXT_JS_PARTS.sub("", whole).strip("/")
         for wanted in dict.fromkeys([whole, route]):

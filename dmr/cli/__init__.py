@@ -47,6 +47,8 @@ def main() -> None:
         dmr(prog_name="dmr")
     except ProductError as error:
         _fail(str(error))
+    except UnicodeError:
+        _fail("The input is not UTF-8 text.")
     except OSError as error:
         _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
 

@@ -52,8 +52,9 @@ def _run_checks() -> Iterator[Check]:
         try:
             connection = stack.enter_context(connect(stack.enter_context(database_url(settings))))
             check_version(connection)
-        except ProductError as error:
-            yield Check("problem", "database", f"{error} Check DATABASE_URL, and that the server is running.")
+        except (ProductError, OSError) as error:
+            advice = "DATABASE_URL and its server" if settings.database_url else "DMR_HOME and DMR_CACHE"
+            yield Check("problem", "database", f"{str(error).rstrip('.')}. Check {advice}.")
         else:
             yield from _check_database(connection, settings)
     yield _check_model(settings)

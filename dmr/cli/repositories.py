@@ -69,7 +69,7 @@ def add(name: str, source: str, **options: Any) -> None:
 @click.option("--no-token", is_flag=True, help="Forget the access token.")
 @_configuration_options
 def set_(name: str, source: str | None, no_token: bool, **options: Any) -> None:
-    """Change a repository. An empty value restores the default."""
+    """Change a repository. An empty folder, ref or glob restores the default."""
     with open_command() as services:
         with services.database.read() as connection:
             current = repositories.get_repository(connection, name)

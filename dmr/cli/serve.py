@@ -16,6 +16,7 @@ import click
 from dmr.accounts import tokens, users
 from dmr.accounts.agent_setup import claude_code_command
 from dmr.accounts.passwords import hash_password
+from dmr.accounts.sessions import create_link
 from dmr.audit import COMMAND_LINE
 from dmr.cli.children import child
 from dmr.cli.context import open_services
@@ -131,7 +132,10 @@ def _greet(services: Services) -> None:
                 connection, COMMAND_LINE, FIRST_ADMINISTRATOR, admin=True, password_hash=password_hash
             )
             _, secret = tokens.create_token(connection, COMMAND_LINE, admin, "First start", days=None)
-            lines += [f"  Email:    {admin.email}", f"  Password: {password}", ""]
-            lines.append("The password and this token are shown only now. Connect Claude Code:")
+            way_in = f"Password: {password}"
+            if not settings.passwords:
+                way_in = f"Link:     {create_link(connection, COMMAND_LINE, admin, settings.origin)}"
+            lines += [f"  Email:    {admin.email}", f"  {way_in}", ""]
+            lines.append("That and this token are shown only now. Connect Claude Code:")
     lines += ["", f"  {claude_code_command(settings.mcp_url, secret)}", "", "Ctrl-C stops it.", ""]
     click.echo("\n".join(lines))

@@ -39,6 +39,7 @@ _CONNECTION_OPTIONS = {
     "keepalives_idle": 30,
     "tcp_user_timeout": 60_000,
 }
+_after_commit: dict[Connection, list[Callable[[], None]]] = {}
 
 
 def connect(url: str) -> Connection:
@@ -49,6 +50,11 @@ def connect(url: str) -> Connection:
         raise InvalidArgument("DATABASE_URL is not a valid Postgres URL.") from error
     except psycopg.Error as error:
         raise Unavailable(f"Cannot reach the database at DATABASE_URL: {str(error).splitlines()[0]}") from error
+
+
+def after_commit(connection: Connection, work: Callable[[], None]) -> None:
+    """Run `work` once the connection's `Database.write` has committed, and never if it does not."""
+    _after_commit.setdefault(connection, []).append(work)
 
 
 class Database:
@@ -101,10 +107,14 @@ class Database:
                     if writes:
                         connection.commit()
             except BaseException:
+                _after_commit.pop(connection, None)
                 self._give_back(connection, end)
                 raise
+            waiting = _after_commit.pop(connection, ())
             # An answer need not wait for a read's end.
             threads.soon(lambda: self._give_back(connection, end))
+            for work in waiting:
+                work()
 
     def _check_out(self, first: Callable[[Connection], T], deadline: float) -> tuple[Connection, T]:
         """Take a connection and run `first` on it, passing over those that died in the pool."""

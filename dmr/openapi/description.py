@@ -17,6 +17,7 @@ MAX_BYTES = 20_000_000
 MAX_REFERENCE_CHAIN = 20
 # Nodes visited for one description, which bounds its time however its parts repeat each other.
 MAX_STEPS = 5_000_000
+_OVERRIDING_KEYS = ("summary", "description", "deprecated", "nullable", "readOnly", "writeOnly", "default", "example")
 _YAML_LIMITS = Limits(depth=100, values=2_000_000, aliases=100_000, characters=50_000_000)
 
 # Gives a file of the repository, or None for one that is off limits. Raises InvalidArgument.
@@ -58,7 +59,11 @@ class Description:
             value = self._merge(value)
             if not (isinstance(value, dict) and isinstance(value.get("$ref"), str)):
                 return Node(self, file, value | beside if beside and isinstance(value, dict) else value, target)
-            beside = {key: value[key] for key in ("summary", "description") if key in value} | beside
+            if "properties" in value:
+                # In 3.1 a schema adds to the one that it refers to.
+                own = {key: item for key, item in value.items() if key != "$ref"}
+                return Node(self, file, own | {"allOf": [{"$ref": value["$ref"]}]}, target)
+            beside = {key: value[key] for key in _OVERRIDING_KEYS if key in value} | beside
             self.spend(len(value["$ref"]) // 50 + (len(value) if beside else 1))
             other, _, pointer = map(unquote, value["$ref"].partition("#"))
             file = self._locate(file, other)
@@ -106,7 +111,9 @@ class Description:
                 self.unfollowed.add("is remote" if is_external(file) else "leaves the files that may be read")
                 return None
             self._bytes += len(content)
-            return parse(file, decode(content))
+            if not isinstance(root := parse(file, decode(content)), dict | list):
+                raise InvalidArgument("It holds neither a mapping nor a list.")
+            return root
         except InvalidArgument as error:
             raise InvalidArgument(f"It refers to {file[:200]}. {error}") from error
 

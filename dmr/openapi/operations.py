@@ -138,6 +138,8 @@ def _write_value(schemas: SchemaWriter, name: str, value: Node, prefix: str = ""
     """A parameter or a header."""
     schema = next((media["schema"] for _, media in value["content"].items()), value["schema"])
     about = ("Deprecated. " if value.raw("deprecated") is True else "") + value.text("description")
+    if value.raw("example") is not None:
+        about += f" Example: {code(write_json(value, value.raw('example')))}."
     return schemas.write(prefix + code(name), schema, required=value.raw("required") is True, about=about)
 
 

@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Collection
 from typing import Any
 
 from dmr.openapi.description import Node
 
 MAX_PAGE_FIELDS = 500
-MAX_LINE_CHARACTERS = 1000
+MAX_LINE_CHARACTERS = 10_000
 _MAX_NESTED_ARRAYS = 3
 _FACTS = (
     *("enum", "const", "default", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"),
@@ -17,7 +18,7 @@ _FLAGS = ("deprecated", "nullable", "readOnly", "writeOnly")
 
 
 def one_line(text: str) -> str:
-    return " ".join(text[:MAX_LINE_CHARACTERS].split())
+    return " ".join(text[:MAX_LINE_CHARACTERS].split()) + "…" * (len(text) > MAX_LINE_CHARACTERS)
 
 
 def code(text: str) -> str:
@@ -59,12 +60,12 @@ class SchemaWriter:
             if part.raw(key) is not None
         ]
         below = []
-        named = {part.target for part in parts if part.target and _has_fields(part)}
-        if named and named <= self._written:
-            facts.append("Its fields are as above.")
-        elif level < self._depth:
-            self._written |= named
-            below = self._write_fields(parts, level + 1)
+        fresh = _list_parts(schema, self._written)
+        if above := [part.name for part in parts if part.target in self._written]:
+            facts.append(f"See {one_line(above[0])} above.")
+        if level < self._depth and _has_fields(*fresh):
+            self._written.update(part.target for part in fresh if part.target and _has_fields(*_list_parts(part)))
+            below = self._write_fields(fresh, level + 1)
         head = " ".join(filter(None, [label, f"({', '.join(filter(None, kind))})" if any(kind) else ""]))
         tail = " ".join(filter(None, [one_line(about), *dict.fromkeys(facts)]))
         return [f"{'  ' * level}- {head}{': ' if tail else ''}{tail}", *below]
@@ -84,19 +85,19 @@ class SchemaWriter:
         return lines
 
 
-def _list_parts(schema: Node) -> list[Node]:
+def _list_parts(schema: Node, leaving_out: Collection[str] = ()) -> list[Node]:
     """The schema and those whose fields count as its own: its allOf and an array's items."""
-    parts, seen = [schema], {schema.target}
+    parts, seen = [schema] * (schema.target not in leaving_out), {schema.target}
     for part in parts:
         for inner in (*part["allOf"].members(), part["items"]):
-            if inner and (inner.target is None or inner.target not in seen):
+            if inner and inner.target not in leaving_out and (inner.target is None or inner.target not in seen):
                 parts.append(inner)
                 seen.add(inner.target)
     return parts
 
 
-def _has_fields(schema: Node) -> bool:
-    return any(map(schema.raw, ("properties", "oneOf", "anyOf")))
+def _has_fields(*parts: Node) -> bool:
+    return any(part.raw(key) for part in parts for key in ("properties", "additionalProperties", "oneOf", "anyOf"))
 
 
 def _name_type(schema: Node, arrays: int = 0) -> str:

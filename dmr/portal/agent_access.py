@@ -10,7 +10,7 @@ from marshmallow import Schema, ValidationError, fields
 from dmr.accounts import oauth_connections, tokens
 from dmr.accounts.agent_setup import list_setups
 from dmr.errors import InvalidArgument
-from dmr.portal.context import actor, read, services, signed_in_user, write
+from dmr.portal.context import actor, form_text, read, services, signed_in_user, write
 from dmr.portal.guard import access
 
 blueprint = Blueprint("agent_access", __name__)
@@ -19,7 +19,7 @@ _while_mcp_is_on = access("users", needs=("mcp",))
 
 class NewToken(Schema):
     name = fields.String(required=True)
-    days = fields.Integer(data_key="expiresInDays", load_default=None)
+    days = fields.Integer(data_key="expiresInDays", load_default=None, strict=True)
 
 
 class TokenJson(Schema):
@@ -66,7 +66,9 @@ def page(secret: str | None = None, error: str | None = None) -> str:
 @_while_mcp_is_on
 def create() -> ResponseReturnValue:
     try:
-        _, secret = _create({"name": request.form.get("name"), "expiresInDays": request.form.get("days") or None})
+        # Text that is no number is passed on, to be refused.
+        days = request.form.get("days", type=int) or form_text("days") or None
+        _, secret = _create({"name": request.form.get("name"), "expiresInDays": days})
     except InvalidArgument as error:
         return page(error=str(error)), 400
     return page(secret)
@@ -98,7 +100,11 @@ def list_json() -> ResponseReturnValue:
 @blueprint.post("/api/tokens")
 @_while_mcp_is_on
 def create_json() -> ResponseReturnValue:
-    token, secret = _create(request.get_json())
+    try:
+        given = request.get_json()
+    except RecursionError:
+        given = None
+    token, secret = _create(given)
     return jsonify(**TokenJson().dump(token), token=secret), 201
 
 

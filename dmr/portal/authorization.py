@@ -121,7 +121,7 @@ class Server(AuthorizationServer[Any, Any]):
         if found.spent:
             self.end(found, f"{kind} reused")
             return None
-        return found if found.resource == _check_resource() else None
+        return found if found.resource == _check_resource() and not found.expired else None
 
     def end(self, secret: _Secret, reason: str) -> None:
         oauth_connections.end_connection(

@@ -41,8 +41,9 @@ def read_new_password() -> str:
     return hash_password(request.form.get("password", ""))
 
 
-def sign_in_page(error: str | None = None) -> str:
-    return render_template("sign_in.html", settings=services().settings, error=error)
+def sign_in_page(error: str | None = None, after: str | None = None) -> str:
+    after = after or request.values.get("next")
+    return render_template("sign_in.html", settings=services().settings, error=error, after=after)
 
 
 @blueprint.get("/sign-in")

@@ -5,7 +5,7 @@ from typing import Any
 
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.flask_client import FlaskIntegration, FlaskOAuth2App
-from flask import Blueprint, abort, request, session
+from flask import Blueprint, abort, g, redirect, request, session
 from flask.typing import ResponseReturnValue
 from joserfc.errors import JoseError
 from requests import RequestException
@@ -20,7 +20,7 @@ from dmr.settings import Settings
 
 REQUEST_SECONDS = 10
 _AFTER_KEY = "after"
-_PROVIDER_FAILURES = (AuthlibBaseError, JoseError, RequestException, LookupError, ValueError)
+_PROVIDER_FAILURES = (AuthlibBaseError, JoseError, RequestException, LookupError, TypeError, ValueError)
 # The second is Microsoft Entra's word for it.
 _VERIFIED_CLAIMS = ("email_verified", "xms_edov")
 
@@ -43,18 +43,21 @@ def start() -> ResponseReturnValue:
 @blueprint.get("/callback")
 @access("anyone")
 def callback() -> ResponseReturnValue:
-    settings = services().settings
+    settings, after = services().settings, session.get(_AFTER_KEY)
     try:
         identity = _read_identity(_get_provider(settings), settings.oidc_groups_claim)
     except _PROVIDER_FAILURES as error:
+        if g.user:
+            # Signing in from another tab has ended this one's attempt.
+            return redirect("/")
         log_failure("sso.failed", error)
-        return sign_in_page("Single sign-on was refused, has expired or failed. Try again."), 400
+        return sign_in_page("Single sign-on was refused, has expired or failed. Try again.", after), 400
     try:
         with write() as connection:
             user = admit(connection, identity, settings.oidc_domains)
     except InvalidArgument as error:
-        return sign_in_page(str(error)), 403
-    return start_session(user, session.get(_AFTER_KEY))
+        return sign_in_page(str(error), after), 403
+    return start_session(user, after)
 
 
 @functools.cache

@@ -96,7 +96,8 @@ class ChangeReader:
             else:
                 changes.outdated_documents.append(path)
         if not changes.paths and not any(map(is_markdown, selection.paths)):
-            raise SourceError("There is no Markdown file to read.")
+            causes = (f" {each.path}: {each.problem}" for batch in changes.batches() for each in batch if each.problem)
+            raise SourceError(f"There is no Markdown file to read.{next(causes, '')}")
 
         present = (path for path in self._images if self._listing.get(path, "absent") is None)
         images = sorted(path for path in present if len(path.encode()) <= MAX_PATH_BYTES)

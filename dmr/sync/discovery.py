@@ -3,10 +3,11 @@
 import dataclasses
 import fnmatch
 import logging
+from typing import Any
 
 from dmr import audit
 from dmr.db.pool import Database
-from dmr.db.queries import Connection, execute, fetch_column, fetch_value
+from dmr.db.queries import Connection, execute, fetch_value
 from dmr.errors import InvalidArgument, SourceError
 from dmr.logs import log
 from dmr.settings import Settings
@@ -17,7 +18,6 @@ from dmr.workspace.repositories import Configuration, ManagedRepository
 
 ACTOR = "GitHub App"
 APPLY_SECONDS = 120
-MAX_ERROR_CHARACTERS = 1000
 _LOCK_KEY = 0x646D7267
 
 
@@ -47,32 +47,38 @@ def discover(database: Database, settings: Settings) -> str | None:
     try:
         listing = get_installation(settings).list_repositories()
         with database.write(seconds=APPLY_SECONDS) as connection:
-            problems = _apply(connection, settings, listing)
-    except SourceError as failure:
-        problems = [str(failure)]
-    error = " ".join(problems)[:MAX_ERROR_CHARACTERS] or None
+            _apply(connection, settings, listing)
+        error = None if listing.complete else "GitHub's listing was incomplete, so nothing was removed."
+    except (SourceError, InvalidArgument) as failure:
+        error = str(failure)
     with database.write() as connection:
         execute(connection, "UPDATE workspace SET github_error = %(error)s", error=error)
     log("discovery.finished", level=logging.WARNING if error else logging.INFO, outcome="failed" if error else "ok")
     return error
 
 
-def _apply(connection: Connection, settings: Settings, listing: Listing) -> list[str]:
+def _apply(connection: Connection, settings: Settings, listing: Listing) -> None:
     execute(connection, "SELECT pg_advisory_xact_lock(%(key)s)", key=_LOCK_KEY)
     known = {each.github_id: each for each in repositories.list_repositories(connection) if each.github_id}
     listed = {each.id for each in listing.repositories}
     wanted = {each.id: each for each in listing.repositories if _is_wanted(settings, each)}
-    problems = [] if listing.complete else ["GitHub's listing was incomplete, so nothing was removed."]
     for github_id, current in known.items():
         if github_id in listed or listing.complete:
             _set_withdrawn(connection, current, withdrawn=github_id not in wanted)
-    # Renames first, since they may free a name.
-    for each in sorted(wanted.values(), key=lambda each: each.id not in known):
-        try:
-            _follow(connection, settings, each, known.get(each.id))
-        except InvalidArgument as error:
-            problems.append(str(error))
-    return problems
+    if not all(get_installation(settings).serves(each.url) for each in wanted.values()):
+        raise SourceError("GitHub gave a clone URL on another host, so its listing was not followed.")
+    for each in wanted.keys() & known:
+        _follow(connection, settings, wanted[each], known[each])
+    # Names are settled last, since two repositories may have swapped theirs.
+    for current in repositories.list_repositories(connection):
+        if (
+            current.github_id in wanted
+            and _is_aside(current)
+            and _free(connection, name := suggest_name(current.source))
+        ):
+            _change(connection, current, name=name)
+    for each in sorted(wanted.keys() - known):
+        _add(connection, settings, wanted[each])
 
 
 def _is_wanted(settings: Settings, listed: Listed) -> bool:
@@ -83,45 +89,51 @@ def _is_wanted(settings: Settings, listed: Listed) -> bool:
     return not listed.archived and matches(settings.github_include) and not matches(settings.github_exclude)
 
 
-def _follow(connection: Connection, settings: Settings, listed: Listed, current: ManagedRepository | None) -> None:
-    if not get_installation(settings).serves(listed.url):
-        raise InvalidArgument("GitHub gave a clone URL on another host, and it was not followed.")
+def _add(connection: Connection, settings: Settings, listed: Listed) -> None:
+    """One that an administrator added under the same name is left alone."""
     source = normalise_source(listed.url)
-    name = suggest_name(source)
     audience = settings.github_private_audience if listed.private else "members"
-    if current is None:
-        _free_name(connection, name)
+    if _free(connection, name := suggest_name(source)):
         wanted = Configuration(name=name, source=source, audience=audience, github_id=listed.id)
         repositories.add_repository(connection, ACTOR, wanted)
-    turned_private = fetch_column(
-        connection,
-        """
-        UPDATE repositories SET github_private = %(private)s
-        WHERE github_id = %(id)s AND github_private <> %(private)s
-        RETURNING github_private
-        """,
-        id=listed.id,
-        private=listed.private,
-    )
-    if current is None:
-        return
-    # Before the rename, which may be refused.
-    if any(turned_private) and current.audience != "restricted":
-        repositories.update_repository(connection, ACTOR, current, dataclasses.replace(current, audience=audience))
-    if source != current.source:
+        _note_privacy(connection, listed)
+
+
+def _follow(connection: Connection, settings: Settings, listed: Listed, current: ManagedRepository) -> None:
+    if _note_privacy(connection, listed) and listed.private and current.audience != "restricted":
+        _change(connection, current, audience=settings.github_private_audience)
+    if (source := normalise_source(listed.url)) != current.source:
         # A name that an administrator chose is kept.
-        name = name if current.name == suggest_name(current.source) else current.name
-        _free_name(connection, name)
-        repositories.update_repository(
-            connection, ACTOR, current, dataclasses.replace(current, name=name, source=source)
-        )
+        follows = current.name == suggest_name(current.source) or _is_aside(current)
+        name = _aside(suggest_name(source), listed.id) if follows else current.name
+        _change(connection, current, source=source, name=name)
 
 
-def _free_name(connection: Connection, name: str) -> None:
-    """A repository made anew under an old name is another one, and inherits neither content nor grants."""
-    if (holder := repositories.find_repository(connection, name)) and holder.withdrawn:
-        aside = dataclasses.replace(holder, name=f"{holder.name[:80]}@{holder.github_id}")
-        repositories.update_repository(connection, ACTOR, holder, aside)
+def _note_privacy(connection: Connection, listed: Listed) -> bool:
+    """Returns whether it has changed."""
+    query = "UPDATE repositories SET github_private = %(now)s WHERE github_id = %(id)s AND github_private <> %(now)s"
+    return bool(execute(connection, query, id=listed.id, now=listed.private))
+
+
+def _free(connection: Connection, name: str) -> bool:
+    """Whether the name can be had. A withdrawn repository gives it up, and passes on neither content nor grants."""
+    holder = repositories.find_repository(connection, name)
+    if holder and holder.withdrawn:
+        _change(connection, holder, name=_aside(name, holder.github_id))
+    return holder is None or holder.withdrawn
+
+
+def _aside(name: str, github_id: int | None) -> str:
+    owner, _, rest = name.partition("/")
+    return f"{owner}/{rest[:80]}@{github_id}"
+
+
+def _is_aside(repository: ManagedRepository) -> bool:
+    return repository.name.endswith(f"@{repository.github_id}")
+
+
+def _change(connection: Connection, current: ManagedRepository, **changes: Any) -> None:
+    repositories.update_repository(connection, ACTOR, current, dataclasses.replace(current, **changes))
 
 
 def _set_withdrawn(connection: Connection, repository: ManagedRepository, *, withdrawn: bool) -> None:

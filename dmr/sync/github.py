@@ -14,8 +14,8 @@ from dmr.settings import Settings, is_confidential, origin_of
 
 REQUEST_SECONDS = 30
 MAX_PAGES = 1000
-# A token lasts an hour, and one with less than this left is not handed to a sync.
-TOKEN_MARGIN_SECONDS = 35 * 60
+# A token lasts an hour, and is replaced this long before its end.
+TOKEN_MARGIN_SECONDS = 600
 MIN_WAIT_SECONDS = 60
 MAX_WAIT_SECONDS = 3600
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "DocMyRepos"}
@@ -56,16 +56,22 @@ class Installation:
         return is_confidential(source) and urlsplit(source).hostname in (host, host.removeprefix("api."))
 
     def get_token(self) -> str:
-        """Raises SourceError."""
+        """For listing repositories and their refs. Raises SourceError."""
         if self._expires_at - time.time() < TOKEN_MARGIN_SECONDS:
-            url = f"{self._api}/app/installations/{self._settings.github_installation_id}/access_tokens"
-            answer = self._ask("POST", url, self._sign())
-            try:
-                body = answer.json()
-                self._token, self._expires_at = body["token"], datetime.fromisoformat(body["expires_at"]).timestamp()
-            except (ValueError, LookupError, TypeError) as error:
-                raise SourceError(_UNEXPECTED) from error
+            self._token, self._expires_at = self._create_token({})
         return self._token
+
+    def create_narrow_token(self, github_id: int) -> str:
+        """For fetching content: after a rename, a repository's URL may lead to another, with other readers."""
+        return self._create_token({"repository_ids": [github_id], "permissions": {"contents": "read"}})[0]
+
+    def _create_token(self, wanted: dict[str, Any]) -> tuple[str, float]:
+        url = f"{self._api}/app/installations/{self._settings.github_installation_id}/access_tokens"
+        answer = self._ask("POST", url, self._sign(), json=wanted)
+        try:
+            return answer.json()["token"], datetime.fromisoformat(answer.json()["expires_at"]).timestamp()
+        except (ValueError, LookupError, TypeError) as error:
+            raise SourceError(_UNEXPECTED) from error
 
     def list_repositories(self) -> Listing:
         """Raises SourceError."""
@@ -102,11 +108,13 @@ class Installation:
         except (ValueError, TypeError, JoseError) as error:
             raise SourceError("DMR_GITHUB_PRIVATE_KEY must hold the text of the App's .pem file.") from error
 
-    def _ask(self, method: str, url: str, credential: str) -> requests.Response:
+    def _ask(self, method: str, url: str, credential: str, json: Any = None) -> requests.Response:
         if not self.seconds_to_wait:
             headers = _HEADERS | {"Authorization": f"Bearer {credential}"}
             try:
-                answer = requests.request(method, url, headers=headers, timeout=REQUEST_SECONDS, allow_redirects=False)
+                answer = requests.request(
+                    method, url, json=json, headers=headers, timeout=REQUEST_SECONDS, allow_redirects=False
+                )
             except requests.RequestException as error:
                 raise SourceError(f"GitHub's API cannot be reached ({type(error).__name__}).") from error
             self._note_limit(answer)

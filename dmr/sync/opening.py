@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 from dmr.errors import InvalidArgument, SourceError
 from dmr.settings import Settings
@@ -9,7 +10,7 @@ from dmr.sync.budget import Budget
 from dmr.sync.folder import FolderSource
 from dmr.sync.git import GitSource, LocalObjects
 from dmr.sync.github import get_installation
-from dmr.sync.remote import RemoteObjects
+from dmr.sync.remote import Access, RemoteObjects
 from dmr.sync.selection import select_files
 from dmr.sync.source import Source
 from dmr.workspace.addresses import is_folder
@@ -26,8 +27,8 @@ def open_source(
         return FolderSource(repository.source, budget)
     if repository.source.startswith("file://"):
         return GitSource(LocalObjects(repository.source), repository.ref, budget)
-    token = _find_token(settings, repository)
-    return GitSource(RemoteObjects(repository.source, token, budget, load_trees), repository.ref, budget)
+    access = _find_access(settings, repository)
+    return GitSource(RemoteObjects(repository.source, access, budget, load_trees), repository.ref, budget)
 
 
 def check_source(settings: Settings, wanted: Configuration) -> None:
@@ -42,9 +43,9 @@ def check_source(settings: Settings, wanted: Configuration) -> None:
         raise InvalidArgument(f"Cannot read {wanted.name}: {error}") from error
 
 
-def _find_token(settings: Settings, repository: Configuration) -> str | None:
+def _find_access(settings: Settings, repository: Configuration) -> Access:
     if repository.encrypted_token:
-        return decrypt_token(settings, repository.source, repository.encrypted_token)
-    if repository.github_id and get_installation(settings).serves(repository.source):
-        return get_installation(settings).get_token()
-    return None
+        return Access(decrypt_token(settings, repository.source, repository.encrypted_token))
+    if repository.github_id and (installation := get_installation(settings)).serves(repository.source):
+        return Access(installation.get_token(), partial(installation.create_narrow_token, repository.github_id))
+    return Access()

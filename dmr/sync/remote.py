@@ -10,6 +10,7 @@ import ssl
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import IO, Any
 
 import urllib3
@@ -33,15 +34,22 @@ _BLOB_TYPE = 3
 _NOT_FOUND = "There is no git repository at that URL. If it is private, it needs an access token."
 
 
+@dataclass(frozen=True)
+class Access:
+    token: str | None = field(default=None, repr=False)
+    # Gives another token to fetch with, once the refs show that there is something to fetch.
+    narrow: Callable[[], str] | None = None
+
+
 class RemoteObjects:
-    def __init__(self, url: str, token: str | None, budget: Budget, load_trees: Callable[[], bytes | None]) -> None:
+    def __init__(self, url: str, access: Access, budget: Budget, load_trees: Callable[[], bytes | None]) -> None:
+        self._url = url
+        self._access = access
         self._budget = budget
         self._load_trees = load_trees
-        self._has_token = token is not None
         self._pool = _confined_pool(url)
-        self._client = Urllib3HttpGitClient(
-            url, pool_manager=self._pool, username=TOKEN_USER if token else None, password=token, quiet=True
-        )
+        self._client = self._connect(access.token)
+        self._protocol_version = 0
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._places: dict[ObjectID, tuple[int, int, int]] = {}
         self._downloaded = 0
@@ -52,10 +60,13 @@ class RemoteObjects:
             refs = self._client.get_refs("", ref_prefix=names).refs
         if self._client.dumb:
             raise SourceError(_NOT_FOUND)
+        self._protocol_version = self._client.protocol_version
         return dict(refs.items())
 
     def fetch_trees(self, tip: ObjectID) -> None:
         self._tip = tip
+        if self._access.narrow:
+            self._client = self._connect(self._access.narrow())
         if known := self._load_trees():
             self._unpack(io.BytesIO(known), len(known))
         commits = [sha for sha, place in self._places.items() if place[0] == Commit.type_num]
@@ -65,7 +76,7 @@ class RemoteObjects:
     def fetch_blobs(self, blobs: Collection[ObjectID]) -> None:
         missing = sorted(sha for sha in blobs if sha not in self._places)
         # Servers of protocol version 0 may refuse to send a blob by its id.
-        if missing and self._client.protocol_version != 2:
+        if missing and self._protocol_version != 2:
             self._fetch([self._tip], depth=1)
             return
         for start in range(0, len(missing), BLOBS_PER_REQUEST):
@@ -88,6 +99,10 @@ class RemoteObjects:
     def close(self) -> None:
         self._file.close()
         self._pool.clear()
+
+    def _connect(self, token: str | None) -> Urllib3HttpGitClient:
+        user = TOKEN_USER if token else None
+        return Urllib3HttpGitClient(self._url, pool_manager=self._pool, username=user, password=token, quiet=True)
 
     def _fetch(self, wants: list[ObjectID], haves: Collection[ObjectID] = (), **options: Any) -> None:
         walker = ObjectStoreGraphWalker(haves, lambda _: [], shallow=set(haves))
@@ -139,7 +154,7 @@ class RemoteObjects:
         except NotGitRepository as error:
             raise SourceError(_NOT_FOUND) from error
         except HTTPUnauthorized as error:
-            raise SourceError("The server refused the access token." if self._has_token else _NOT_FOUND) from error
+            raise SourceError("The server refused the access token." if self._access.token else _NOT_FOUND) from error
         except (GitProtocolError, urllib3.exceptions.HTTPError, OSError, ValueError) as error:
             raise SourceError(_explain(error)) from error
 

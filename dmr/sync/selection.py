@@ -43,7 +43,7 @@ def select_files(listing: Mapping[str, str | None], configuration: Configuration
         if not (wanted or is_root_readme(path)):
             continue
         problem = problem or _find_path_problem(path, prefix)
-        if problem is None and (is_markdown(path) or path.lower().endswith(DATA_EXTENSIONS)):
+        if problem is None and _may_give_pages(path):
             paths.append(path)
         elif problem and (is_markdown(path) or (listing[path] and not posixpath.splitext(path)[1])):
             skipped[path.encode(errors="backslashreplace")[:MAX_PATH_BYTES].decode(errors="ignore")] = problem
@@ -52,12 +52,16 @@ def select_files(listing: Mapping[str, str | None], configuration: Configuration
     return Selection(folder, sorted(paths), skipped)
 
 
+def _may_give_pages(path: str) -> bool:
+    return is_markdown(path) or path.lower().endswith(DATA_EXTENSIONS)
+
+
 def _find_docs_folder(listing: Mapping[str, str | None], configuration: Configuration) -> str:
     if configuration.docs is not None:
         return "" if configuration.docs == "." else configuration.docs
     if configuration.include:
         return ""
-    folders = sorted({path.partition("/")[0] for path in listing if "/" in path and is_markdown(path)})
+    folders = sorted({path.partition("/")[0] for path in listing if "/" in path and _may_give_pages(path)})
     return next((folder for name in DOCS_FOLDERS for folder in folders if folder.lower() == name), "")
 
 

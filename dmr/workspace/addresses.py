@@ -1,7 +1,7 @@
 """Rules for a repository's name and for the address of its source."""
 
+import os
 import re
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from dmr.errors import InvalidArgument
@@ -40,7 +40,7 @@ def normalise_source(text: str) -> str:
     if re.match(r"[\w.-]+@[\w.-]+:|ssh://|git://", text):
         raise InvalidArgument("Use the repository's https:// URL, with an access token if it is private.")
     if "://" not in text:
-        return str(Path(text).expanduser().resolve())
+        return os.path.realpath(os.path.expanduser(text))  # noqa: PTH111 (Path raises for an unknown ~user.)
     try:
         parts = urlsplit(text)
         origin = origin_of(text)

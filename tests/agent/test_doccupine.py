@@ -83,6 +83,14 @@ def test_get_doc_takes_every_form_that_names_one_page(site):
     assert site.call("get_doc", path="guide")["content"]["name"] == "Guide"
 
 
+def test_a_listed_path_can_be_read_back_though_its_name_has_unseen_characters(site):
+    site.edit({"docs/⚠\ufe0f Warning.md": "Careful."})
+    [listed] = site.call("list_docs", directory="Warning")["content"]
+    assert listed["path"] == "acme/docs/docs/⚠%EF%B8%8F Warning.md"
+    assert site.call("get_doc", path=listed["uri"])["content"]["content"] == "Careful."
+    assert site.read(site.find("careful")[0])["body"] == "Careful."
+
+
 def test_get_doc_cuts_at_100000_characters_and_says_so(site):
     site.edit({"docs/a.md": "x" * 100_000, "docs/b.md": "x" * 100_001})
     for path, cut in (("a", False), ("b", True)):

@@ -36,6 +36,7 @@ def test_bad_input_gets_one_line_and_stores_nothing(site, tmp_path):
             (("repo", "add", "a/b", "https://user:hunter2@127.0.0.1/a.git"), "out of the URL"),
             (("repo", "add", "a/b", tmp_path / "missing"), "not a folder"),
             (("repo", "add", "api/b", empty), "Choose another owner"),
+            (("repo", "add", "a/b", "~nobody-at-all/docs"), "not a folder"),
             (("serve", empty), "no Markdown"),
             (("serve", "--port", taken.getsockname()[1]), "address already in use"),
             (("sync", "a/b"), "no repository"),

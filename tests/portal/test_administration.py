@@ -17,8 +17,10 @@ def test_the_token_api_needs_a_session_and_shows_a_token_once(site):
     listed = member.get("/api/tokens")
     assert listed.json["tokens"][0]["lastUsedAt"] and created["token"] not in listed.text
     assert site.post({"name": "more"}, token=created["token"], path="/api/tokens").status_code == 401
-    for body in ([], {"name": ""}, {"name": "a", "expiresInDays": 0}):
+    for body in ([], {"name": ""}, *({"name": "a", "expiresInDays": days} for days in (0, 1.9))):
         assert member.http.post("/api/tokens", json=body, headers=headers).status_code == 400
+    deep = member.http.post("/api/tokens", data="[" * 50_000, content_type="application/json", headers=headers)
+    assert deep.status_code == 400
     assert member.http.delete("/api/tokens/1", headers=headers).status_code == 404
     assert member.http.delete(f"/api/tokens/{created['id']}", headers=headers).status_code == 204
     assert site.post(rpc("ping"), token=created["token"]).status_code == 401

@@ -238,6 +238,16 @@ def test_a_client_with_a_secret_must_give_it_and_can_revoke(site, agent):
     assert confidential.post("/oauth/revoke", token=tokens["refresh_token"]) == {} and not agent.works(tokens)
 
 
+def test_an_expired_secret_still_revokes_and_is_still_caught(site, agent):
+    code = agent.consent()["code"]
+    replayed, idle = agent.exchange(code), agent.exchange()
+    site.sql("UPDATE oauth_secrets SET expires_at = now() WHERE kind <> 'refresh'")
+    replayed = agent.refresh(replayed)
+    agent.exchange(code)
+    agent.post("/oauth/revoke", token=idle["access_token"])
+    assert agent.refresh(replayed)["error"] == agent.refresh(idle)["error"] == "invalid_grant"
+
+
 def test_registration_is_checked_limited_and_bounded(site, agent, monkeypatch):
     bad = ("javascript://a/%0Aalert(1)", "http://agent.example/", "https://a@b/", "https://a\\.b/", "https://a/#b", "a")
     for uris in ([], None, CALLBACK, [CALLBACK] * 11, [5], *([uri] for uri in bad)):

@@ -90,7 +90,12 @@ def test_the_groups_claim_keeps_grants_in_step(site):
         site.add({f"{name[0]}.md": "alpha"}, repository, audience="restricted")
         site.do(groups.add_group, name, members)
         site.do(grants.grant, site.repository(repository), grants.Party("group", name))
-    for claims, visible in (({"groups": ["ops", "new", 5]}, 2), ({"groups": []}, 1), ({"groups": "ops"}, 2), ({}, 1)):
+    for claims, visible in (
+        ({"groups": ["ops", "new", 5]}, 2),
+        ({"groups": []}, 1),
+        ({"groups": " ops\xa0"}, 2),
+        ({}, 1),
+    ):
         assert sign_in(site, "reader", site.user.email, **claims) == site.user.email
         assert len(site.find("alpha")) == visible
 
@@ -102,6 +107,12 @@ def test_a_callback_works_only_in_its_own_browser_and_never_leads_to_another_sit
         path = come_back(visitor, "8", wanted)
         assert (other.get(path).status_code, other.signed_in) == (400, False)
         assert visitor.get(path).location == "/"
+
+
+def test_a_refused_attempt_keeps_the_page_that_was_wanted(site):
+    visitor = Visitor(site)
+    visitor.get("/sign-in/sso?next=/account")
+    assert 'href="/sign-in/sso?next=/account"' in visitor.get("/sign-in/sso/callback?error=access_denied").text
 
 
 def test_with_passwords_off_the_command_line_is_the_way_back_in(site):

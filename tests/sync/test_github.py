@@ -1,5 +1,6 @@
 """The GitHub App, against a stand-in for GitHub's API."""
 
+import base64
 import json
 import time
 from datetime import UTC, datetime, timedelta
@@ -29,10 +30,19 @@ class GitHub(LoopbackServer):
         self.failure = None
         self.lifetime = timedelta(hours=1)
         self.tokens = 0
+        # By each token that is valid, the ids of the repositories that it opens, or None for all.
+        self.valid = {}
+        git_server.answer = self.serve_git
 
     def offer(self, github_id, name, **fields):
         url = f"{self.git_server.origin}/{name}.git"
         self.repositories[github_id] = {"id": github_id, "full_name": name, "clone_url": url, "private": False} | fields
+
+    def serve_git(self, request):
+        token = base64.b64decode(request.headers.get("Authorization", "Basic ")[6:]).decode().split(":")[-1]
+        ids = (self.valid[token] or self.repositories) if token in self.valid else ()
+        opened = any(request.path.startswith(f"/{self.repositories[each]['full_name']}.git/") for each in ids)
+        return self.git_server.serve_git(request) if opened else (404, {}, b"")
 
     def serve(self, request):
         credential = request.headers["Authorization"].removeprefix("Bearer ")
@@ -40,10 +50,10 @@ class GitHub(LoopbackServer):
             claims = jwt.decode(credential, KEY, ["RS256"]).claims
             assert claims["iss"] == "42" and claims["iat"] < time.time() < claims["exp"] <= time.time() + 600
             self.tokens += 1
-            self.git_server.password = f"ghs_{self.tokens}"
+            self.valid[f"ghs_{self.tokens}"] = json.loads(request.body).get("repository_ids")
             expires = f"{datetime.now(UTC) + self.lifetime:%Y-%m-%dT%H:%M:%SZ}"
-            return 201, {}, json.dumps({"token": self.git_server.password, "expires_at": expires}).encode()
-        if credential != self.git_server.password:
+            return 201, {}, json.dumps({"token": f"ghs_{self.tokens}", "expires_at": expires}).encode()
+        if credential not in self.valid:
             return 401, {}, b"{}"
         page = int(parse_qs(urlsplit(request.path).query).get("page", ["1"])[0])
         if page == 2 and self.failure:
@@ -82,7 +92,7 @@ def test_a_worker_finds_and_syncs_a_private_repository_for_those_granted_it(site
     assert site.find("alpha") == []
     site.do(grants.grant, site.repository(), grants.Party("user", site.user.email))
     assert site.find("alpha") == ["docs/a.md"]
-    assert github.tokens == 1 and "ghs_" not in worker.output
+    assert "ghs_" not in worker.output
 
 
 def test_additions_renames_archiving_and_removal_are_followed(site, github):
@@ -128,10 +138,10 @@ def test_nothing_is_asked_while_the_rate_limit_lasts(site, github, status):
     assert github.requests == []
 
 
-def test_a_token_is_replaced_before_it_expires_and_after_it_is_revoked(site, git_server, github):
+def test_a_token_is_replaced_before_it_expires_and_after_it_is_revoked(site, github):
     follow(site), follow(site)
     assert github.tokens == 1
-    git_server.password, github.lifetime = "revoked", timedelta(minutes=5)
+    github.valid, github.lifetime = {}, timedelta(minutes=5)
     assert "HTTP 401" in discover(site.database, site.settings)
     follow(site)
     assert github.tokens == 4
@@ -139,5 +149,20 @@ def test_a_token_is_replaced_before_it_expires_and_after_it_is_revoked(site, git
 
 def test_a_repository_added_by_hand_is_left_alone(site, github):
     site.add({"a.md": "mine"}, "acme/a")
-    assert "already a repository acme/a" in discover(site.database, site.settings)
+    follow(site)
     assert (site.repository("acme/a").github_id, site.repository("acme/b").github_id) == (None, 2)
+
+
+def test_a_private_repository_that_takes_a_public_ones_name_is_not_read_in_its_place(site, git_server, github):
+    public, private = git_server.create({"a.md": "open"}, "acme/a"), git_server.create({"a.md": "secret"})
+    follow(site)
+    assert site.sync("acme/a").error is None
+    aside = public.folder.rename(site.folder / "aside")
+    private.folder.rename(public.folder)
+    aside.rename(private.folder)
+    github.offer(1, "acme/docs")
+    github.offer(5, "acme/a", private=True)
+    assert site.sync("acme/a").error and site.find("secret") == []
+    assert follow(site) == {"acme/docs": "members", "acme/a": "restricted", "acme/b": "members"}
+    assert (site.sync("acme/a").error, site.sync("acme/docs").error) == (None, None)
+    assert (site.find("secret"), site.read("a.md")["body"]) == ([], "open")

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from dmr.errors import InvalidArgument
 from dmr.openapi.operations import read_operations
 from tests.support.git_server import LoopbackServer
+from tests.support.site import write_files
 
 API = """
 openapi: 3.0.3
@@ -61,7 +62,7 @@ def test_each_operation_is_a_page_with_parameters_body_and_responses(site):
         "- `id` (integer, required)",
         "- `dry_run` (boolean): Change nothing. Default: `false`.",
         '  - `name` (string, required): Enum: `["no", "rex"]`.',
-        "  - `parent` (pet.yaml): Its fields are as above.",
+        "  - `parent` (pet.yaml): See pet.yaml above.",
         "### 409",
     ):
         assert line in page["body"].split("\n")
@@ -83,6 +84,7 @@ def test_a_change_to_a_referred_file_reaches_the_pages(site):
         ({"docs/api.yaml": API + "\n  - ["}, "not valid YAML"),
         ({"docs/api.yaml": ""}, "declares neither"),
         ({"docs/api.yaml": "swagger: '2.0'"}, "Only OpenAPI 3.0 and 3.1"),
+        ({"shared/pet.yaml": ""}, "shared/pet.yaml. It holds neither"),
         ({"shared/pet.yaml": None}, "shared/pet.yaml. There is no such file"),
         ({"shared/pet.yaml": "a: ["}, "shared/pet.yaml. It cannot be parsed"),
     ],
@@ -108,6 +110,21 @@ def test_references_stay_inside_what_may_be_read(site):
     assert (site.find("zebra"), remote.requests) == ([], [])
     assert site.problems("acme/api").keys() == files.keys()
     assert len(site.paths("acme/api")) == 5
+
+
+def test_schemas_that_share_a_base_keep_their_own_fields():
+    base = {"$ref": "#/components/schemas/Base"}
+    options = [{"allOf": [base, {"properties": {"claws": {}}}]}, base | {"properties": {"pack": {}}}, base]
+    text = with_schema({"oneOf": options}, Base={"properties": {"name": {}}})
+    [page] = read_operations("a.json", text, lambda path: None, expected=False).pages.values()
+    assert [page.count(each) for each in ("`name`", "`claws`", "`pack`", "See Base above")] == [1, 1, 1, 2]
+
+
+def test_a_docs_folder_may_hold_only_openapi_and_a_lone_broken_file_is_named(site):
+    site.add({"docs/api.json": with_schema({}), "src/notes.md": "notes"}, "acme/api")
+    assert site.paths("acme/api") == ["docs/api.json/endpoints/get-a.md"]
+    site.register("acme/broken", write_files(site.folder / "broken", {"api.yaml": API + "\n  - ["}))
+    assert "api.yaml" in site.sync("acme/broken").error
 
 
 def test_cycles_and_bombs_give_a_bounded_page():

@@ -24,6 +24,11 @@ def test_grants_apply_at_the_next_request_and_are_audited(site):
     assert site.dmr("repo", "grant", "acme/docs", "--group", "typo").stderr.startswith("Error: There is no such group")
 
 
+def test_an_action_that_is_rolled_back_is_not_logged(site):
+    site.dmr("group", "add", "ops", EMAIL)
+    assert site.dmr("group", "remove", "ops", EMAIL, "typo@example.com").stderr.startswith("Error: There is no user")
+
+
 def test_the_admin_pages_grant_and_show_the_trail(site):
     site.add({"a.md": "alpha"}, audience="restricted")
     administrator = signed_in(site, admin=True)

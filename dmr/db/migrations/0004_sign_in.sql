@@ -55,7 +55,7 @@ CREATE TABLE oauth_secrets (
     hash bytea PRIMARY KEY,
     connection_id bigint NOT NULL REFERENCES oauth_connections ON DELETE CASCADE,
     kind text NOT NULL CONSTRAINT oauth_secrets_kind_is_known CHECK (kind IN ('code', 'access', 'refresh')),
-    -- A spent code or refresh token is kept until it expires, so that its reuse is noticed.
+    -- A spent code or refresh token is kept, so that its reuse is noticed.
     spent boolean NOT NULL DEFAULT false,
     expires_at timestamptz NOT NULL
 );

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -82,7 +83,7 @@ class LocalModel:
 def find_model(settings: Settings) -> Path:
     """The model's folder. A name is downloaded once, and after that the hub is never asked."""
     name = settings.embedding_model or DEFAULT_MODEL
-    folder = Path(name).expanduser()
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path raises for an unknown ~user.)
     if not folder.is_dir():
         folder = _download(name, settings.cache / "models")
     if not ((folder / _TOKENIZER).is_file() and any((folder / each).is_file() for each in _WEIGHTS)):
