@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import statistics
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -12,6 +13,7 @@ from dmr.markdown.document import decode, parse_document
 from dmr.workspace.repositories import Configuration, add_repository
 
 SAMPLED_TITLES = 165
+INDEXING_ROUNDS = 5
 
 
 def megabytes(folder: Path) -> float:
@@ -34,6 +36,21 @@ def searcher(client: Client) -> Callable[[str], bytes]:
     return lambda query: client.tool("search_documents", query=query)
 
 
+def compare_indexing(program: str, docs: Path) -> float:
+    """The two take turns, since one run of a few seconds is noisy. Returns our median."""
+    theirs, ours = [], []
+    for _ in range(INDEXING_ROUNDS):
+        with qmd(program, docs) as (_, seconds):
+            theirs.append(seconds)
+        with scratch_folder() as folder, deployment(folder / "home") as site:
+            add_folders(site, [docs])
+            ours.append(site.timed_sync()[0])
+    report("indexing small: qmd", statistics.median(theirs), "s")
+    report("first sync small", statistics.median(ours), "s")
+    report("first sync small / qmd", statistics.median(ours) / statistics.median(theirs), "x", "at most 1")
+    return statistics.median(ours)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("small", type=Path, help="ray-docs")
@@ -47,22 +64,20 @@ def main() -> None:
 
     with ExitStack() as stack:
         work = arguments.keep or stack.enter_context(scratch_folder())
-        qmd_search, qmd_seconds = stack.enter_context(qmd(arguments.qmd, small))
-        report("indexing small: qmd", qmd_seconds, "s")
-        clients, pace = {}, {}
+        small_pace = compare_indexing(arguments.qmd, small) / megabytes(small)
+        qmd_search, _ = stack.enter_context(qmd(arguments.qmd, small))
+        clients = {}
         for number, (name, folders) in enumerate(corpora.items()):
             kept = (work / str(number)).exists()
             site = stack.enter_context(deployment(work / str(number)))
             if not kept:
                 add_folders(site, folders)
                 seconds, peak = site.timed_sync()
-                pace[name] = seconds / sum(map(megabytes, folders))
-                report(f"first sync {name}", seconds, "s")
                 report(f"first sync {name}: peak memory", peak, "MB", "under 400")
-                if name == "small":
-                    report("first sync small / qmd", seconds / qmd_seconds, "x", "at most 1")
-                elif "small" in pace:
-                    report(f"first sync {name} / small, for each MB", pace[name] / pace["small"], "x", "at most 1.5")
+                if name != "small":
+                    pace = seconds / sum(map(megabytes, folders))
+                    report(f"first sync {name}", seconds, "s")
+                    report(f"first sync {name} / small, for each MB", pace / small_pace, "x", "at most 1.5")
             stack.enter_context(site.serving())
             clients[name] = site.client()
 
@@ -76,7 +91,8 @@ def main() -> None:
                 | {
                     name: (searcher(client), on_small if name == "small" else on_large)
                     for name, client in clients.items()
-                }
+                },
+                rounds=7,
             )
             for name, median in medians.items():
                 report(f"{kind}: median, {name}", median, "ms")

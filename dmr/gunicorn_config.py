@@ -4,13 +4,13 @@ The master imports it before gevent patches, so it must not import psycopg. Bein
 the one module that reads the environment when imported.
 """
 
-import gc
 import logging
 import sys
 from typing import Any
 
 from gunicorn.glogging import Logger
 
+from dmr.collector import collect_less
 from dmr.errors import ProductError
 from dmr.logs import configure_logs, log
 from dmr.settings import load_settings
@@ -45,6 +45,4 @@ limit_request_line = 8190
 
 
 def post_worker_init(worker: object) -> None:
-    """Keep the collector from walking the imported modules again and again."""
-    gc.freeze()
-    gc.set_threshold(20_000)
+    collect_less()

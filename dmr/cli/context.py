@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from dmr.collector import collect_less
 from dmr.db.embedded import database_url
 from dmr.db.migrate import migrate
 from dmr.db.pool import Database
@@ -22,6 +23,7 @@ COMMAND_SECONDS = 600
 @contextmanager
 def open_services(settings: Settings | None = None, *, connections: int = 2, cores: int = 1) -> Iterator[Services]:
     settings = settings or load_settings()
+    collect_less()
     # Unwinds like Ctrl-C does, so that the embedded Postgres is stopped.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     with database_url(settings) as url:

@@ -8,7 +8,6 @@ from dmr.cli.context import open_command
 from dmr.cli.output import printable, progress_bar
 from dmr.errors import SourceError
 from dmr.services import Services
-from dmr.sync.discovery import discover
 from dmr.sync.leases import claim_repository
 from dmr.sync.run import Sync
 from dmr.workspace.repositories import get_repository, list_problems, list_repositories
@@ -25,8 +24,12 @@ def sync(name: str | None) -> None:
             sync_now(services, name)
             return
         failures = []
-        if services.settings.github_app_id and (problem := discover(services.database, services.settings)):
-            failures.append(problem)
+        if services.settings.github_app_id:
+            # Imported here because its HTTP client is large.
+            from dmr.sync.discovery import discover
+
+            if problem := discover(services.database, services.settings):
+                failures.append(problem)
         with services.database.read() as connection:
             names = [each.name for each in list_repositories(connection) if not each.withdrawn]
         if not names:

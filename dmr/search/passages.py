@@ -5,7 +5,7 @@ import math
 import re
 import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dmr.markdown.structure import Section
 
@@ -16,8 +16,7 @@ _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _BREAKS = ("\n", ". ", "。", " ")
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     section: str | None
     anchor: str | None
     text: str

@@ -8,9 +8,6 @@ from dmr.errors import InvalidArgument, SourceError
 from dmr.settings import Settings
 from dmr.sync.budget import Budget
 from dmr.sync.folder import FolderSource
-from dmr.sync.git import GitSource, LocalObjects
-from dmr.sync.github import get_installation
-from dmr.sync.remote import Access, RemoteObjects
 from dmr.sync.selection import select_files
 from dmr.sync.source import Source
 from dmr.workspace.addresses import is_folder
@@ -25,9 +22,18 @@ def open_source(
         if repository.ref:
             raise SourceError("A folder is read as it is on disk. For a branch or a tag, give it as a file:// URL.")
         return FolderSource(repository.source, budget)
+    # Imported here because they are large, and a folder needs none of them.
+    from dmr.sync.git import GitSource, LocalObjects
+    from dmr.sync.github import get_installation
+    from dmr.sync.remote import Access, RemoteObjects
+
     if repository.source.startswith("file://"):
         return GitSource(LocalObjects(repository.source), repository.ref, budget)
-    access = _find_access(settings, repository)
+    access = Access()
+    if repository.encrypted_token:
+        access = Access(decrypt_token(settings, repository.source, repository.encrypted_token))
+    elif repository.github_id and (installation := get_installation(settings)).serves(repository.source):
+        access = Access(installation.get_token(), partial(installation.create_narrow_token, repository.github_id))
     return GitSource(RemoteObjects(repository.source, access, budget, load_trees), repository.ref, budget)
 
 
@@ -41,11 +47,3 @@ def check_source(settings: Settings, wanted: Configuration) -> None:
                 select_files(source.list_files(), wanted)
     except SourceError as error:
         raise InvalidArgument(f"Cannot read {wanted.name}: {error}") from error
-
-
-def _find_access(settings: Settings, repository: Configuration) -> Access:
-    if repository.encrypted_token:
-        return Access(decrypt_token(settings, repository.source, repository.encrypted_token))
-    if repository.github_id and (installation := get_installation(settings)).serves(repository.source):
-        return Access(installation.get_token(), partial(installation.create_narrow_token, repository.github_id))
-    return Access()
