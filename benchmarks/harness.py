@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import shutil
+import signal
 import socket
 import statistics
 import subprocess
@@ -50,7 +51,10 @@ def scratch_folder() -> Iterator[Path]:
 @contextmanager
 def running(command: Sequence[str], environment: Mapping[str, str], port: int, log: Path) -> Iterator[int]:
     """Yields the process id once it listens."""
-    with log.open("a") as output, subprocess.Popen(command, env=environment, stdout=output, stderr=output) as process:
+    with (
+        log.open("a") as output,
+        subprocess.Popen(command, env=environment, stdout=output, stderr=output, process_group=0) as process,
+    ):
         try:
             while process.poll() is None:
                 with suppress(OSError), socket.create_connection(("localhost", port)):
@@ -58,7 +62,9 @@ def running(command: Sequence[str], environment: Mapping[str, str], port: int, l
                 time.sleep(0.1)
             yield process.pid
         finally:
-            process.terminate()
+            # qmd's launcher does not pass a signal on to its server.
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)
 
 
 class Client:
