@@ -5,10 +5,10 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 
 import pytest
 import requests
@@ -96,8 +96,7 @@ def test_postgres_is_restarted_and_then_frozen(alone, home):
         with ExitStack() as thaw:
             freeze(postmaster, thaw)
             # Listed only now, so that none is started meanwhile.
-            children = subprocess.run(["pgrep", "-P", str(postmaster)], capture_output=True, check=True)
-            for pid in children.stdout.split():
+            for pid in Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split():
                 freeze(int(pid), thaw)
             seen = len(outcomes)
             wait_for(lambda: 503 in outcomes[seen:])
