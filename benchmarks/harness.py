@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from dmr.db.embedded import database_url
-from dmr.settings import load_settings
+from dmr.foundation.settings import load_settings
 
 
 def free_port() -> int:

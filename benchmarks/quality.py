@@ -23,8 +23,8 @@ from benchmarks.harness import (
     structured,
 )
 from benchmarks.speed import add_folders
+from dmr.foundation.settings import load_settings
 from dmr.search.embedder import Embedder
-from dmr.settings import load_settings
 
 # From a question to paths, best first.
 Search = Callable[[str], Sequence[str]]

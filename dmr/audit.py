@@ -5,7 +5,7 @@ from datetime import datetime
 
 from dmr.db.pool import after_commit
 from dmr.db.queries import Connection, execute, fetch_all
-from dmr.logs import log
+from dmr.foundation.logs import log
 
 COMMAND_LINE = "command line"
 

@@ -8,8 +8,8 @@ from dmr.accounts.secrets import hash_secret
 from dmr.db.pool import Database
 from dmr.db.queries import Connection, execute, fetch_rows
 from dmr.db.viewer import ANONYMOUS, SHARED, Viewer
-from dmr.errors import Unavailable
-from dmr.settings import Settings
+from dmr.foundation.errors import Unavailable
+from dmr.foundation.settings import Settings
 from dmr.workspace.switches import Switches
 
 

@@ -5,11 +5,11 @@ from flask import Flask, Response, jsonify
 from dmr.agent import endpoint
 from dmr.db.pool import Database
 from dmr.db.queries import fetch_value
-from dmr.errors import Unavailable
+from dmr.foundation.errors import Unavailable
+from dmr.foundation.settings import Settings, load_settings
 from dmr.portal import add_portal
 from dmr.search.embedder import Embedder
 from dmr.services import Services
-from dmr.settings import Settings, load_settings
 
 HEALTH_SECONDS = 2.0
 

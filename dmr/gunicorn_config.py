@@ -10,10 +10,10 @@ from typing import Any
 
 from gunicorn.glogging import Logger
 
-from dmr.collector import collect_less
-from dmr.errors import ProductError
-from dmr.logs import configure_logs, log
-from dmr.settings import load_settings
+from dmr.foundation.errors import ProductError
+from dmr.foundation.garbage_collection import collect_less
+from dmr.foundation.logs import configure_logs, log
+from dmr.foundation.settings import load_settings
 
 try:
     _settings = load_settings()

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from dmr.db.pool import Database
+from dmr.foundation.settings import Settings
 from dmr.search.embedder import Embedder
-from dmr.settings import Settings
 
 
 @dataclass(frozen=True)

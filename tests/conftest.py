@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 
 from dmr.db.embedded import database_url
 from dmr.db.migrate import migrate
-from dmr.settings import load_settings
+from dmr.foundation.settings import load_settings
 from tests.support.git_server import GitServer
 from tests.support.processes import Server
 from tests.support.site import ROOT, Site, clean_environment

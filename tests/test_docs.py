@@ -9,8 +9,8 @@ import pytest
 from dmr.agent.refusals import REFUSALS
 from dmr.agent.tools import TOOLS
 from dmr.cli import dmr
+from dmr.foundation.settings import SETTING_FIELDS
 from dmr.okf.findings import CODES
-from dmr.settings import SETTING_FIELDS
 from dmr.workspace.switches import KEYS
 from tests.support.site import ROOT, clean_environment, run_dmr
 

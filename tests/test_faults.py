@@ -17,7 +17,7 @@ from psycopg.conninfo import conninfo_to_dict
 from dmr.db.binaries import get_binaries
 from dmr.db.embedded import EmbeddedServer, database_url
 from dmr.db.migrate import migrate
-from dmr.settings import load_settings
+from dmr.foundation.settings import load_settings
 from tests.support.calls import EVERY_CALL, assert_nothing_leaked
 from tests.support.processes import Process, Server, Worker
 from tests.support.site import Site, clean_environment, free_port, run_dmr, tool_call, wait_for

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from dmr.settings import SETTING_FIELDS
+from dmr.foundation.settings import SETTING_FIELDS
 from tests.support.git_server import GitRepository
 from tests.support.processes import Process
 from tests.support.site import ROOT, clean_environment, free_port, run_dmr, tool_call, write_files

@@ -2,7 +2,7 @@
 
 from dmr.accounts.secrets import hash_secret
 from dmr.db.queries import Connection, execute, fetch_value
-from dmr.errors import Throttled
+from dmr.foundation.errors import Throttled
 
 WINDOW_MINUTES = 15
 

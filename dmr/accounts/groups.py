@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dmr import audit
 from dmr.accounts.users import User
 from dmr.db.queries import Connection, execute, fetch_all, fetch_column, fetch_value
-from dmr.errors import InvalidArgument, NotFound
+from dmr.foundation.errors import InvalidArgument, NotFound
 
 MAX_NAME_CHARACTERS = 256
 

@@ -7,7 +7,7 @@ from dmr import audit
 from dmr.accounts.groups import follow_provider
 from dmr.accounts.users import User, add_user, find_user, normalise_email
 from dmr.db.queries import Connection, execute, fetch_one
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 
 ACTOR = "single sign-on"
 

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from dmr.accounts.secrets import hash_secret
 from dmr.db.queries import Connection, execute, fetch_one
-from dmr.errors import InvalidArgument
-from dmr.settings import is_confidential
+from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.settings import is_confidential
 
 MAX_UNUSED_CLIENTS = 1000
 MAX_REDIRECT_URIS = 10

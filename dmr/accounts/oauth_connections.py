@@ -8,7 +8,7 @@ from dmr.accounts.oauth_clients import Client, describe_destination
 from dmr.accounts.secrets import hash_secret
 from dmr.accounts.users import User
 from dmr.db.queries import Connection, execute, fetch_all, fetch_one, fetch_value
-from dmr.errors import InvalidArgument, NotFound
+from dmr.foundation.errors import InvalidArgument, NotFound
 
 LIFETIMES = {"code": timedelta(minutes=5), "access": timedelta(hours=1), "refresh": timedelta(days=30)}
 # A client outlives its last secret by this much, so that it can ask for consent again without registering.

@@ -4,8 +4,8 @@ import unicodedata
 
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from dmr.errors import InvalidArgument
-from dmr.threads import off_loop
+from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.threads import off_loop
 
 MIN_PASSWORD_CHARACTERS = 10
 MAX_PASSWORD_CHARACTERS = 1024

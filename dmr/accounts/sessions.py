@@ -7,7 +7,7 @@ from dmr.accounts.secrets import hash_secret, make_secret
 from dmr.accounts.users import User, find_user, normalise_email
 from dmr.db.pool import Database
 from dmr.db.queries import Connection, execute, fetch_one, fetch_value
-from dmr.errors import InvalidArgument, NotFound
+from dmr.foundation.errors import InvalidArgument, NotFound
 
 SESSION_DAYS = 14
 LINK_DAYS = 7

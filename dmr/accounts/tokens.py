@@ -7,7 +7,7 @@ from dmr import audit
 from dmr.accounts.secrets import hash_secret, make_secret
 from dmr.accounts.users import User
 from dmr.db.queries import Connection, execute, fetch_all, fetch_rows, fetch_value
-from dmr.errors import InvalidArgument, NotFound
+from dmr.foundation.errors import InvalidArgument, NotFound
 
 TOKEN_PREFIX = "dmr_"
 MAX_ACTIVE_TOKENS = 10

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dmr import audit
 from dmr.accounts.attempts import forget_attempts
 from dmr.db.queries import Connection, execute, fetch_all, fetch_column, fetch_one
-from dmr.errors import InvalidArgument, NotFound
+from dmr.foundation.errors import InvalidArgument, NotFound
 
 MAX_EMAIL_CHARACTERS = 254
 _EMAIL = re.compile(r"[^@\s<>]+@[^@\s<>]+")

@@ -11,8 +11,8 @@ from dmr.agent.refusals import UNAVAILABLE_MESSAGE
 from dmr.agent.rendering import render
 from dmr.agent.tool import Call, Result, Tool
 from dmr.agent.untrusted import NOTICE, clean, fence
-from dmr.errors import ProductError, TimedOut, Unavailable
-from dmr.logs import log, log_failure
+from dmr.foundation.errors import ProductError, TimedOut, Unavailable
+from dmr.foundation.logs import log, log_failure
 
 
 @dataclass(frozen=True)

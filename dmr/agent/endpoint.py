@@ -14,7 +14,6 @@ from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.http import parse_accept_header
 from werkzeug.routing import Rule
 
-from dmr import threads
 from dmr.agent.plain import answer_discovery, answer_plain, is_plain
 from dmr.agent.protocol import Reply, answer_rpc
 from dmr.agent.rates import RateLimit
@@ -23,11 +22,12 @@ from dmr.agent.rpc_error import RpcError
 from dmr.agent.slots import SlotRegistry
 from dmr.agent.tool import Call
 from dmr.callers import Caller, identify, record_use
-from dmr.clients import find_client_address
-from dmr.errors import Unavailable
-from dmr.logs import log
+from dmr.foundation import threads
+from dmr.foundation.client_address import find_client_address
+from dmr.foundation.errors import Unavailable
+from dmr.foundation.logs import log
+from dmr.foundation.settings import MCP_PATHS
 from dmr.services import Services
-from dmr.settings import MCP_PATHS
 from dmr.workspace.switches import Switches
 
 MAX_BODY_BYTES = 262_144

@@ -14,7 +14,7 @@ from dmr.agent.tools import TOOLS
 from dmr.agent.tools.doccupine import GET_DOC, LIST_DOCS, SEARCH_DOCS
 from dmr.agent.tools.okf import VALIDATE_OKF_DOCUMENT
 from dmr.catalog.pages import count_passages
-from dmr.errors import InvalidArgument, NotFound, TooLarge, Unavailable
+from dmr.foundation.errors import InvalidArgument, NotFound, TooLarge, Unavailable
 
 MAX_PARAMS_BYTES = 8192
 _TOO_LARGE = (413, {"error": "Tool arguments exceed the maximum size"})

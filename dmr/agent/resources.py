@@ -10,7 +10,7 @@ from dmr.agent.rpc_error import RpcError
 from dmr.agent.tool import Call
 from dmr.agent.tools.doccupine import GET_DOC, LIST_DOCS, MAX_LISTED_PAGES
 from dmr.catalog.pages import URI_SCHEME
-from dmr.errors import Unavailable
+from dmr.foundation.errors import Unavailable
 
 LIST = {
     "uri": f"{URI_SCHEME}list",

@@ -12,7 +12,7 @@ from dmr.agent.arguments import Arguments
 from dmr.catalog.urls import page_path
 from dmr.db.queries import Connection
 from dmr.db.viewer import Viewer
-from dmr.errors import TimedOut
+from dmr.foundation.errors import TimedOut
 from dmr.services import Services
 
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from dmr.catalog.repositories import Repository
 from dmr.db.queries import Connection, fetch_all, fetch_one, fetch_value
 from dmr.db.viewer import Viewer
-from dmr.errors import NotFound
+from dmr.foundation.errors import NotFound
 from dmr.markdown.structure import Heading
 from dmr.okf.lifecycle import list_successor_paths
 

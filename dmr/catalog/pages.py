@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dmr.catalog.documents import decode_path
 from dmr.db.queries import Connection, fetch_all, fetch_rows
 from dmr.db.viewer import Viewer
-from dmr.errors import NotFound
+from dmr.foundation.errors import NotFound
 
 URI_SCHEME = "docs://"
 # What Doccupine puts around a route: app/(site)/…/page.tsx.

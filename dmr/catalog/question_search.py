@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dmr.catalog.hits import Hit, load_hits
 from dmr.db.queries import Connection
-from dmr.errors import TimedOut, Unavailable
+from dmr.foundation.errors import TimedOut, Unavailable
 from dmr.search.embedder import Vectors, log_embedding_failure
 from dmr.search.hybrid import Ranked, rank_pages
 from dmr.search.matching import Scope

@@ -6,7 +6,7 @@ from datetime import datetime
 from dmr.catalog.urls import find_source_url
 from dmr.db.queries import Connection, fetch_all, fetch_rows
 from dmr.db.viewer import Viewer
-from dmr.errors import InvalidArgument, NotFound
+from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.okf.bundle import Vocabulary
 from dmr.workspace.addresses import is_name
 

@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 from dmr import __version__
-from dmr.errors import ProductError
+from dmr.foundation.errors import ProductError
 
 # Each is imported when it is used, since importing them all takes a second.
 _COMMANDS = {

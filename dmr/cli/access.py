@@ -8,7 +8,7 @@ from dmr.accounts import groups, users
 from dmr.audit import COMMAND_LINE
 from dmr.cli.context import transaction
 from dmr.cli.output import print_table, printable
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 from dmr.workspace import grants, repositories
 
 _repository = click.argument("name", metavar="OWNER/NAME")

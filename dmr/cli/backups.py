@@ -8,8 +8,8 @@ from dmr.db.binaries import get_binaries
 from dmr.db.dumps import read_dump, write_dump
 from dmr.db.embedded import database_url
 from dmr.db.migrate import migrate
-from dmr.errors import InvalidArgument
-from dmr.settings import load_settings
+from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.settings import load_settings
 
 _file = click.argument("file", type=click.Path(path_type=Path))
 

@@ -6,15 +6,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from dmr.collector import collect_less
 from dmr.db.embedded import database_url
 from dmr.db.migrate import migrate
 from dmr.db.pool import Database
 from dmr.db.queries import Connection
-from dmr.logs import configure_logs
+from dmr.foundation.garbage_collection import collect_less
+from dmr.foundation.logs import configure_logs
+from dmr.foundation.settings import Settings, load_settings
 from dmr.search.embedder import Embedder
 from dmr.services import Services
-from dmr.settings import Settings, load_settings
 
 # Removing a large repository is the slowest thing a command does in one transaction.
 COMMAND_SECONDS = 600

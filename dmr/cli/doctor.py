@@ -12,10 +12,10 @@ from dmr.db.embedded import database_url
 from dmr.db.migrate import check_version, list_pending
 from dmr.db.pool import connect
 from dmr.db.queries import Connection, fetch_value
-from dmr.errors import ProductError
-from dmr.logs import configure_logs
+from dmr.foundation.errors import ProductError
+from dmr.foundation.logs import configure_logs
+from dmr.foundation.settings import Settings, is_confidential, load_settings
 from dmr.search.embedder import Embedder
-from dmr.settings import Settings, is_confidential, load_settings
 from dmr.sync.discovery import find_discovery_error
 from dmr.sync.embedding import get_progress
 from dmr.sync.leases import is_worker_alive

@@ -4,10 +4,10 @@ import click
 
 from dmr.cli.context import open_command
 from dmr.cli.output import progress_bar
+from dmr.foundation.settings import load_settings
+from dmr.foundation.threads import count_cores
 from dmr.search.embedder import Embedder
-from dmr.settings import load_settings
 from dmr.sync.embedding import Embedding, EmbeddingProgress, get_progress
-from dmr.threads import count_cores
 
 
 @click.command()

@@ -12,11 +12,11 @@ import click
 from dmr.cli.context import open_services
 from dmr.db import migrate as migrations
 from dmr.db.embedded import database_url
-from dmr.errors import ProductError
-from dmr.logs import configure_logs, log
-from dmr.settings import Settings, load_settings
+from dmr.foundation.errors import ProductError
+from dmr.foundation.logs import configure_logs, log
+from dmr.foundation.settings import Settings, load_settings
+from dmr.foundation.threads import count_cores
 from dmr.sync.worker import CONNECTIONS, run_worker
-from dmr.threads import count_cores
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from dmr.audit import COMMAND_LINE
 from dmr.cli import access
 from dmr.cli.context import open_command, transaction
 from dmr.cli.output import print_table
-from dmr.settings import Settings, load_settings
+from dmr.foundation.settings import Settings, load_settings
 from dmr.sync.opening import check_source
 from dmr.workspace import repositories
 from dmr.workspace.addresses import normalise_source

@@ -22,10 +22,10 @@ from dmr.cli.children import child
 from dmr.cli.context import open_services
 from dmr.cli.syncing import sync_now
 from dmr.cli.users import make_password
-from dmr.errors import InvalidArgument, SourceError, Unavailable
-from dmr.logs import configure_logs
+from dmr.foundation.errors import InvalidArgument, SourceError, Unavailable
+from dmr.foundation.logs import configure_logs
+from dmr.foundation.settings import load_settings
 from dmr.services import Services
-from dmr.settings import load_settings
 from dmr.sync.opening import check_source
 from dmr.workspace import repositories
 from dmr.workspace.addresses import normalise_source, suggest_name

@@ -6,7 +6,7 @@ import click
 
 from dmr.cli.context import open_command
 from dmr.cli.output import printable, progress_bar
-from dmr.errors import SourceError
+from dmr.foundation.errors import SourceError
 from dmr.services import Services
 from dmr.sync.leases import claim_repository
 from dmr.sync.run import Sync

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dmr.errors import InvalidArgument, Unavailable
-from dmr.settings import Settings
+from dmr.foundation.errors import InvalidArgument, Unavailable
+from dmr.foundation.settings import Settings
 
 # A data folder opens only with the major version that made it, so raising this needs an upgrade path.
 POSTGRES_MAJOR = 18

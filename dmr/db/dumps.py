@@ -9,7 +9,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from dmr.db.pool import connect
 from dmr.db.queries import fetch_value
-from dmr.errors import InvalidArgument, Unavailable
+from dmr.foundation.errors import InvalidArgument, Unavailable
 
 
 def write_dump(binaries: Path, url: str, file: Path) -> None:

@@ -15,8 +15,8 @@ from typing import Any
 from urllib.parse import quote
 
 from dmr.db.binaries import get_binaries, locked
-from dmr.errors import Unavailable
-from dmr.settings import Settings
+from dmr.foundation.errors import Unavailable
+from dmr.foundation.settings import Settings
 
 # Postgres refuses to run as root.
 UNPRIVILEGED_USER = "nobody"

@@ -6,7 +6,7 @@ import psycopg
 
 from dmr.db.pool import connect
 from dmr.db.queries import Connection, execute, fetch_column, fetch_value
-from dmr.errors import Unavailable
+from dmr.foundation.errors import Unavailable
 
 OLDEST_POSTGRES = 15
 _LOCK_KEY = 0x646D72

@@ -12,9 +12,9 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from dmr import threads
 from dmr.db.queries import Connection, fetch_value
-from dmr.errors import InvalidArgument, TimedOut, Unavailable
+from dmr.foundation import threads
+from dmr.foundation.errors import InvalidArgument, TimedOut, Unavailable
 
 TRANSACTION_SECONDS = 15.0
 # How long after its own statement_timeout a silent server is given up on.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import webencodings
 
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 from dmr.markdown.dialects import CommonMark, to_commonmark
 from dmr.markdown.header import Frontmatter, read_frontmatter
 from dmr.markdown.structure import Structure, read_structure

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 from dmr.markdown.document import decode
 from dmr.markdown.links import is_external
 from dmr.markdown.yaml_values import Limits, YamlError, load_yaml

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 from dmr.markdown.yaml_values import storable
 from dmr.openapi.description import Description, Node, ReadFile, parse
 from dmr.openapi.schemas import SchemaWriter, code, one_line, write_json

@@ -5,6 +5,7 @@ from datetime import timedelta
 from flask import Flask
 
 from dmr.accounts.sessions import SESSION_DAYS
+from dmr.foundation.settings import get_secret_key
 from dmr.portal import (
     account,
     admin,
@@ -21,7 +22,6 @@ from dmr.portal import (
     webhooks,
 )
 from dmr.services import Services
-from dmr.settings import get_secret_key
 
 MAX_FORM_BYTES = 100_000
 

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from dmr.accounts import sessions
 from dmr.accounts.users import set_password
-from dmr.errors import InvalidArgument, Throttled
+from dmr.foundation.errors import InvalidArgument, Throttled
 from dmr.portal.context import actor, client_address, services, signed_in_user, write
 from dmr.portal.failures import status_of
 from dmr.portal.sign_in import read_new_password, start_session

@@ -9,7 +9,7 @@ from marshmallow import Schema, ValidationError, fields
 
 from dmr.accounts import oauth_connections, tokens
 from dmr.accounts.agent_setup import list_setups
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 from dmr.portal.context import actor, form_text, read, services, signed_in_user, write
 from dmr.portal.guard import access
 

@@ -17,9 +17,9 @@ from flask import request as flask_request
 from dmr.accounts import oauth_clients, oauth_connections
 from dmr.accounts.secrets import hash_secret, make_secret
 from dmr.db.queries import Connection
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.settings import MCP_PATHS
 from dmr.portal.context import services
-from dmr.settings import MCP_PATHS
 
 CLIENT_ACTOR = "OAuth client"
 _AUTHENTICATION_METHODS = ["none", "client_secret_basic", "client_secret_post"]

@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager
 from flask import current_app, g, request
 
 from dmr.accounts.users import User
-from dmr.clients import find_client_address
 from dmr.db.queries import Connection
 from dmr.db.viewer import Viewer
+from dmr.foundation.client_address import find_client_address
 from dmr.services import Services
 
 MAX_PAGE_NUMBER = 100_000

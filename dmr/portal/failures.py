@@ -7,8 +7,8 @@ from flask.typing import ResponseReturnValue
 from werkzeug import exceptions
 from werkzeug.http import HTTP_STATUS_CODES
 
-from dmr.errors import NotFound, ProductError, Throttled, Unavailable
-from dmr.logs import log_failure
+from dmr.foundation.errors import NotFound, ProductError, Throttled, Unavailable
+from dmr.foundation.logs import log_failure
 
 _JSON_PATHS = ("/api/", "/.well-known/", "/mcp/", "/oauth/register", "/oauth/token", "/oauth/revoke")
 # In place of werkzeug's.

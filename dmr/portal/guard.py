@@ -13,8 +13,8 @@ from wtforms import ValidationError
 from dmr.accounts.sessions import find_session_user
 from dmr.callers import identify, record_use
 from dmr.db.viewer import ANONYMOUS, Viewer
+from dmr.foundation.threads import deadline
 from dmr.portal.context import services
-from dmr.threads import deadline
 from dmr.workspace.switches import get_switches
 
 CHECK_SECONDS = 3.0

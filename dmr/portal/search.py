@@ -11,7 +11,7 @@ from dmr.catalog.hits import Hit
 from dmr.catalog.question_search import MAX_QUESTION_CHARACTERS, search_question
 from dmr.catalog.repositories import get_repository
 from dmr.catalog.word_search import MAX_QUERY_CHARACTERS, browse, search_words
-from dmr.errors import InvalidArgument, NotFound
+from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.portal.context import page_number, read, services, viewer
 from dmr.portal.failures import status_of
 from dmr.portal.guard import access

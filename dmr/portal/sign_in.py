@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from dmr.accounts import sessions
 from dmr.accounts.passwords import hash_password
 from dmr.accounts.users import User, set_password
-from dmr.errors import InvalidArgument, Throttled
+from dmr.foundation.errors import InvalidArgument, Throttled
 from dmr.portal.context import client_address, form_text, read, services, write
 from dmr.portal.failures import status_of
 from dmr.portal.guard import SESSION_KEY, access

@@ -11,12 +11,12 @@ from joserfc.errors import JoseError
 from requests import RequestException
 
 from dmr.accounts.identities import Identity, admit
-from dmr.errors import InvalidArgument
-from dmr.logs import log_failure
+from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.logs import log_failure
+from dmr.foundation.settings import Settings
 from dmr.portal.context import services, write
 from dmr.portal.guard import access
 from dmr.portal.sign_in import local_address, sign_in_page, start_session
-from dmr.settings import Settings
 
 REQUEST_SECONDS = 10
 _AFTER_KEY = "after"

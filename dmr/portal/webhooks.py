@@ -12,11 +12,11 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestTimeout
 
 from dmr.accounts.secrets import hash_secret
+from dmr.foundation.threads import deadline
 from dmr.portal.context import services, write
 from dmr.portal.guard import BODY_SECONDS, access
 from dmr.sync.discovery import request_discovery
 from dmr.sync.leases import request_syncs
-from dmr.threads import deadline
 
 # The most that GitHub sends.
 MAX_BODY_BYTES = 25 * 1024 * 1024

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from dmr import threads
-from dmr.errors import Unavailable
-from dmr.logs import log
-from dmr.settings import Settings
+from dmr.foundation import threads
+from dmr.foundation.errors import Unavailable
+from dmr.foundation.logs import log
+from dmr.foundation.settings import Settings
 
 if TYPE_CHECKING:
     from dmr.search.models.hosted import HostedModel

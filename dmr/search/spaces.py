@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from psycopg import sql
 
 from dmr.db.queries import Connection, execute, fetch_column, fetch_value
-from dmr.errors import Unavailable
+from dmr.foundation.errors import Unavailable
 from dmr.search.embedder import Vectors
 
 OLDEST_PGVECTOR = [0, 8]

@@ -2,8 +2,8 @@
 
 import threading
 
-from dmr.errors import SourceError
-from dmr.settings import Settings
+from dmr.foundation.errors import SourceError
+from dmr.foundation.settings import Settings
 
 # Files of any kind that may be listed, for each file that may be read.
 LISTED_PER_READ = 10

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 
 from pathspec import GitIgnoreSpec
 
-from dmr.errors import InvalidArgument, SourceError
-from dmr.logs import log_failure
+from dmr.foundation.errors import InvalidArgument, SourceError
+from dmr.foundation.logs import log_failure
 from dmr.markdown.document import decode, is_markdown
 from dmr.markdown.links import find_image_type
 from dmr.openapi.operations import read_operations

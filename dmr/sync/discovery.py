@@ -8,9 +8,9 @@ from typing import Any
 from dmr import audit
 from dmr.db.pool import Database
 from dmr.db.queries import Connection, execute, fetch_value
-from dmr.errors import InvalidArgument, SourceError
-from dmr.logs import log
-from dmr.settings import Settings
+from dmr.foundation.errors import InvalidArgument, SourceError
+from dmr.foundation.logs import log
+from dmr.foundation.settings import Settings
 from dmr.sync.github import Listed, Listing, get_installation
 from dmr.workspace import repositories
 from dmr.workspace.addresses import normalise_source, suggest_name

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from dmr.db.pool import Database
 from dmr.db.queries import Connection, execute, fetch_all, fetch_one, fetch_rows
-from dmr.errors import Unavailable
-from dmr.logs import log
+from dmr.foundation.errors import Unavailable
+from dmr.foundation.logs import log
 from dmr.search.embedder import Embedder, Vectors
 from dmr.search.passages import embedding_text
 from dmr.search.spaces import in_space, install_pgvector, lock_spaces, open_space, prune_spaces, store_vectors

@@ -9,7 +9,7 @@ from dulwich.errors import NotGitRepository
 from dulwich.objects import S_ISGITLINK, Commit, ObjectID, ShaFile, Tag, Tree
 from dulwich.repo import Repo
 
-from dmr.errors import SourceError
+from dmr.foundation.errors import SourceError
 from dmr.sync.budget import Budget
 from dmr.sync.source import SUBMODULE, SYMLINK, VENDORED_FOLDERS, check_size
 

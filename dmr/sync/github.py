@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 import requests
 
-from dmr.errors import SourceError
-from dmr.settings import Settings, is_confidential, origin_of
+from dmr.foundation.errors import SourceError
+from dmr.foundation.settings import Settings, is_confidential, origin_of
 
 REQUEST_SECONDS = 30
 MAX_PAGES = 1000

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from dmr.db.queries import Connection, execute, fetch_value
+from dmr.foundation.settings import Settings
 from dmr.search.index import INDEX_VERSION
-from dmr.settings import Settings
 from dmr.workspace.repositories import ManagedRepository, get_repository
 
 FIRST_RETRY_SECONDS = 30

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from dmr.errors import InvalidArgument, SourceError
-from dmr.settings import Settings
+from dmr.foundation.errors import InvalidArgument, SourceError
+from dmr.foundation.settings import Settings
 from dmr.sync.budget import Budget
 from dmr.sync.folder import FolderSource
 from dmr.sync.selection import select_files

@@ -21,9 +21,9 @@ from dulwich.object_store import ObjectStoreGraphWalker
 from dulwich.objects import Commit, ObjectID, RawObjectID, ShaFile, sha_to_hex
 from dulwich.pack import PackData, PackInflater, UnresolvedDeltas, write_pack_objects
 
-from dmr.errors import SourceError
+from dmr.foundation.errors import SourceError
+from dmr.foundation.settings import origin_of
 from dmr.markdown.document import MAX_FILE_BYTES
-from dmr.settings import origin_of
 from dmr.sync.budget import Budget
 
 SILENCE_SECONDS = 60

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from dmr.db.pool import TRANSACTION_SECONDS, Database
 from dmr.db.queries import Connection, execute
-from dmr.errors import ProductError, SourceError, Unavailable
-from dmr.logs import log, log_failure
+from dmr.foundation.errors import ProductError, SourceError, Unavailable
+from dmr.foundation.logs import log, log_failure
+from dmr.foundation.settings import Settings
 from dmr.search.index import INDEX_VERSION
-from dmr.settings import Settings
 from dmr.sync.budget import Budget
 from dmr.sync.changes import ChangeReader, Changes, Progress
 from dmr.sync.leases import Claim, release_lease, renew_lease, request_sync

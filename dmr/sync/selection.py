@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pathspec import GitIgnoreSpec
 
-from dmr.errors import SourceError
+from dmr.foundation.errors import SourceError
 from dmr.markdown.document import DOCS_FOLDERS, is_markdown, without_extension
 from dmr.workspace.repositories import Configuration
 

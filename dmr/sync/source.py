@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Protocol
 
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 from dmr.markdown.document import MAX_FILE_BYTES
 
 # Other people's code, which is never documentation of the repository itself.

@@ -4,10 +4,10 @@ import time
 from contextlib import suppress
 
 from dmr.db.pool import Database
-from dmr.errors import SourceError
+from dmr.foundation.errors import SourceError
+from dmr.foundation.settings import Settings
 from dmr.markdown.document import EXTENSIONS
 from dmr.markdown.links import IMAGE_TYPES
-from dmr.settings import Settings
 from dmr.sync.budget import Budget
 from dmr.sync.folder import FolderSource
 from dmr.sync.leases import request_sync

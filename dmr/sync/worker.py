@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 
 from dmr.db.pool import Database
-from dmr.errors import Unavailable
-from dmr.logs import log, log_failure
+from dmr.foundation.errors import Unavailable
+from dmr.foundation.logs import log, log_failure
+from dmr.foundation.settings import Settings
 from dmr.search.embedder import Embedder, log_embedding_failure
-from dmr.settings import Settings
 from dmr.sync.discovery import discover_if_due
 from dmr.sync.embedding import Embedding
 from dmr.sync.leases import claim_repository, record_worker

@@ -4,8 +4,8 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from dmr.errors import InvalidArgument
-from dmr.settings import PUBLIC_FORGES, Settings, origin_of
+from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.settings import PUBLIC_FORGES, Settings, origin_of
 
 MAX_SOURCE_CHARACTERS = 2000
 # The portal's own first path segments. A test keeps this in step with the routes.

@@ -8,8 +8,8 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from dmr import audit
 from dmr.db.queries import Connection, execute, fetch_rows
-from dmr.errors import InvalidArgument, SourceError
-from dmr.settings import Settings, get_secret_key, is_confidential, origin_of
+from dmr.foundation.errors import InvalidArgument, SourceError
+from dmr.foundation.settings import Settings, get_secret_key, is_confidential, origin_of
 
 MAX_TOKEN_CHARACTERS = 4096
 

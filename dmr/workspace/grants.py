@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dmr import audit
 from dmr.db.queries import Connection, execute, fetch_all, fetch_rows
-from dmr.errors import InvalidArgument, NotFound
+from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.workspace.repositories import ManagedRepository
 
 

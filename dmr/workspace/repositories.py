@@ -11,8 +11,8 @@ from psycopg import sql
 
 from dmr import audit
 from dmr.db.queries import Connection, execute, fetch_all
-from dmr.errors import InvalidArgument, NotFound
-from dmr.settings import origin_of
+from dmr.foundation.errors import InvalidArgument, NotFound
+from dmr.foundation.settings import origin_of
 from dmr.workspace.addresses import check_name
 
 AUDIENCES = ("members", "restricted", "public")

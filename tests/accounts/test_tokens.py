@@ -3,7 +3,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 from dmr.accounts import tokens
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 
 
 def test_a_token_is_256_random_bits_stored_as_its_hash(site):

@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
-from dmr.errors import InvalidArgument
-from dmr.settings import load_settings
+from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.settings import load_settings
 from tests.support.site import free_port, rpc, run_dmr, write_files
 
 

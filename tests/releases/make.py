@@ -9,7 +9,7 @@ from dmr import __version__
 from dmr.accounts import identities, oauth_clients, oauth_connections
 from dmr.db.embedded import database_url
 from dmr.db.migrate import migrate
-from dmr.settings import load_settings
+from dmr.foundation.settings import load_settings
 from dmr.workspace.credentials import encrypt_token
 from tests.support.portal import add_person
 from tests.support.site import Site, clean_environment

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dmr.errors import Unavailable
+from dmr.foundation.errors import Unavailable
 from tests.support.git_server import LoopbackServer
 
 KEY = "provider-secret"

@@ -7,7 +7,7 @@ from dmr.catalog import pages
 from dmr.catalog.hits import Hit
 from dmr.catalog.question_search import MAX_QUESTION_CHARACTERS, search_question
 from dmr.catalog.repositories import get_repository
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 from dmr.search.matching import Scope
 
 MAX_HITS = 20

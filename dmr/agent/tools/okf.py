@@ -9,7 +9,7 @@ from dmr.agent.tool import Call, Result, Tool
 from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
 from dmr.catalog import bundles, repositories
 from dmr.catalog.documents import normalise_path
-from dmr.errors import TooLarge
+from dmr.foundation.errors import TooLarge
 from dmr.markdown.document import DOCS_FOLDERS
 from dmr.okf.bundle import Bundle, Vocabulary
 from dmr.okf.findings import summarise

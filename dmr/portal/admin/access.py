@@ -4,7 +4,7 @@ from flask import Blueprint, flash, redirect, render_template
 from flask.typing import ResponseReturnValue
 
 from dmr.accounts import groups, users
-from dmr.errors import InvalidArgument, NotFound
+from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.portal.admin.repositories import back_to, get_managed, show
 from dmr.portal.context import actor, form_text, read, write
 from dmr.workspace import grants

@@ -6,13 +6,13 @@ from flask import Blueprint, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dmr import audit
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.threads import deadline
 from dmr.portal.context import actor, form_text, read, services, write
 from dmr.sync.discovery import find_discovery_error
 from dmr.sync.embedding import get_progress
 from dmr.sync.leases import is_worker_alive, request_sync
 from dmr.sync.opening import check_source
-from dmr.threads import deadline
 from dmr.workspace import grants, repositories
 from dmr.workspace.addresses import normalise_portal_source, suggest_name
 from dmr.workspace.credentials import encrypt_token

@@ -4,7 +4,7 @@ from flask import Blueprint, flash, redirect, render_template
 from flask.typing import ResponseReturnValue
 
 from dmr.accounts import sessions, tokens, users
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 from dmr.portal.context import actor, form_text, read, services, write
 
 blueprint = Blueprint("users", __name__, url_prefix="/users")

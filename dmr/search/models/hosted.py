@@ -8,8 +8,8 @@ import requests
 from numpy.typing import NDArray
 from urllib3 import Retry
 
-from dmr.errors import Unavailable
-from dmr.settings import Settings
+from dmr.foundation.errors import Unavailable
+from dmr.foundation.settings import Settings
 
 PASSAGES_SECONDS = 60
 # What the makers' own clients try again, twice, honouring Retry-After.

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dmr.errors import Unavailable
-from dmr.settings import Settings
-from dmr.threads import off_loop
+from dmr.foundation.errors import Unavailable
+from dmr.foundation.settings import Settings
+from dmr.foundation.threads import off_loop
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import platformdirs
 from marshmallow import ValidationError, fields, validate
 
-from dmr.errors import InvalidArgument
+from dmr.foundation.errors import InvalidArgument
 
 MCP_PATHS = ("/api/mcp", "/api/mcp/", "/mcp", "/mcp/")
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")

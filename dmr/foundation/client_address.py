@@ -3,7 +3,7 @@
 import ipaddress
 from collections.abc import Callable
 
-from dmr.settings import Settings
+from dmr.foundation.settings import Settings
 
 _FORWARDED_FOR = "X-Forwarded-For"
 
