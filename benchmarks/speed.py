@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.harness import Client, Deployment, deployment, load_questions, median_times, qmd, report, scratch_folder
 from dmr.db.pool import Database
-from dmr.markdown.document import decode, parse_document
+from dmr.pages.parsing import decode, parse_document
 from dmr.workspace.repositories import Configuration, add_repository
 
 SAMPLED_TITLES = 165

@@ -8,8 +8,8 @@ from dmr.catalog.documents import Document, find_document
 from dmr.catalog.repositories import Repository
 from dmr.db.queries import Connection, fetch_column, fetch_value
 from dmr.db.viewer import Viewer
-from dmr.markdown.document import is_markdown
 from dmr.okf.guidelines import FILE_NAME
+from dmr.pages.parsing import is_markdown
 
 # No extension and no capital, unlike LICENSE or Makefile.
 _FOLDER_LIKE = re.compile(r"(?:^|/)[^/.A-Z]++$")

@@ -12,8 +12,8 @@ from dmr.catalog.repositories import Repository
 from dmr.db.queries import Connection, fetch_all, fetch_one, fetch_value
 from dmr.db.viewer import Viewer
 from dmr.foundation.errors import NotFound
-from dmr.markdown.structure import Heading
 from dmr.okf.lifecycle import list_successor_paths
+from dmr.pages.structure import Heading
 
 _LEADING_DOTS = re.compile(r"^(?:\.?/)+")
 

@@ -7,8 +7,8 @@ from dmr.catalog.repositories import Repository
 from dmr.catalog.urls import page_path
 from dmr.db.queries import Connection, fetch_rows
 from dmr.db.viewer import Viewer
-from dmr.markdown.document import ParsedDocument, is_markdown, without_extension
-from dmr.markdown.links import is_external, list_image_paths, resolve_link
+from dmr.pages.links import is_external, list_image_paths, resolve_link
+from dmr.pages.parsing import ParsedDocument, is_markdown, without_extension
 
 MAX_RESOLVED_TARGETS = 3000
 

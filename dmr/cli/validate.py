@@ -11,10 +11,10 @@ import click
 from dmr.cli.output import printable
 from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.settings import Settings
-from dmr.markdown.document import decode, is_markdown, parse_document, without_extension
 from dmr.okf.bundle import Bundle
 from dmr.okf.findings import CODES, Finding, summarise
 from dmr.okf.validator import MAX_CONTENT_BYTES, validate_document
+from dmr.pages.parsing import decode, is_markdown, parse_document, without_extension
 from dmr.sync.budget import Budget
 from dmr.sync.folder import FolderSource
 

@@ -3,14 +3,14 @@
 import itertools
 import re
 
-from dmr.markdown.document import ParsedDocument
-from dmr.markdown.header import read_frontmatter
-from dmr.markdown.links import resolve_link
-from dmr.markdown.structure import LineFinder
 from dmr.okf.bundle import Bundle
 from dmr.okf.concept import ATTESTED_COMPUTATION, as_list, is_set
 from dmr.okf.findings import Findings
 from dmr.okf.lifecycle import list_field_paths, parse_timestamp
+from dmr.pages.frontmatter import read_frontmatter
+from dmr.pages.links import resolve_link
+from dmr.pages.parsing import ParsedDocument
+from dmr.pages.structure import LineFinder
 
 MAX_CHECKED_LINKS = 3000
 _FENCE = re.compile(r" *(?:```|~~~)")

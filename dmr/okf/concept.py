@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass
 from typing import Any
 
-from dmr.markdown.header import Frontmatter
+from dmr.pages.frontmatter import Frontmatter
 
 RESERVED_NAMES = ("index.md", "log.md")
 ATTESTED_COMPUTATION = "Attested Computation"

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dmr.markdown.header import Frontmatter
-from dmr.markdown.yaml_values import KeyPath
 from dmr.okf import concept, lifecycle
 from dmr.okf.bundle import Vocabulary
 from dmr.okf.concept import is_set
 from dmr.okf.findings import Findings
+from dmr.pages.frontmatter import Frontmatter
+from dmr.pages.yaml_values import KeyPath
 
 STATUSES = ("draft", "stable", "deprecated")
 MAX_NEW_TAGS = 10

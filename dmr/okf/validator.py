@@ -3,12 +3,12 @@
 import json
 import posixpath
 
-from dmr.markdown.document import Effort, ParsedDocument, parse_document
 from dmr.okf.body_checks import MAX_CHECKED_LINKS, BodyChecks
 from dmr.okf.bundle import Bundle
 from dmr.okf.concept import is_reserved, is_set
 from dmr.okf.field_checks import FieldChecks
 from dmr.okf.findings import Finding, Findings
+from dmr.pages.parsing import Effort, ParsedDocument, parse_document
 
 MAX_CONTENT_BYTES = 256_000
 # Parsing holds up every other call in the process. Real pages of the largest size stay inside these.

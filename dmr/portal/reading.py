@@ -14,10 +14,10 @@ from dmr.catalog.targets import find_targets
 from dmr.catalog.urls import page_path
 from dmr.db.queries import Connection
 from dmr.foundation.threads import off_loop
-from dmr.markdown.document import parse_document
-from dmr.markdown.links import find_image_type
-from dmr.markdown.render import render_html
 from dmr.okf import lifecycle
+from dmr.pages.links import find_image_type
+from dmr.pages.parsing import parse_document
+from dmr.pages.rendering import render_html
 from dmr.portal.context import page_number, read, viewer
 from dmr.portal.guard import access
 from dmr.workspace.addresses import RESERVED_OWNERS

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dmr.db.queries import Connection, array_literal, copy_rows, execute, fetch_column, fetch_rows
-from dmr.markdown.document import ParsedDocument, without_extension
+from dmr.pages.parsing import ParsedDocument, without_extension
 from dmr.search.passages import Passage, hash_passage, split_passages
 from dmr.search.words import hash_term, tokenize
 

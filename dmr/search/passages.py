@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dmr.markdown.structure import Section
+from dmr.pages.structure import Section
 
 # About 200 word pieces, which small embedding models read whole.
 PASSAGE_CHARACTERS = 900

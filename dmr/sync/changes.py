@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 
 from pathspec import GitIgnoreSpec
 
+from dmr.formats.openapi.operations import read_operations
 from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.foundation.logs import log_failure
-from dmr.markdown.document import decode, is_markdown
-from dmr.markdown.links import find_image_type
-from dmr.openapi.operations import read_operations
+from dmr.pages.links import find_image_type
+from dmr.pages.parsing import decode, is_markdown
 from dmr.sync.budget import Budget
 from dmr.sync.records import FileRecord, record_markdown, record_operations
 from dmr.sync.selection import MAX_PATH_BYTES, select_files

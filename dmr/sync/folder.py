@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dmr.foundation.errors import InvalidArgument, SourceError
-from dmr.markdown.document import MAX_FILE_BYTES
+from dmr.pages.parsing import MAX_FILE_BYTES
 from dmr.sync.budget import Budget
 from dmr.sync.source import SYMLINK, VENDORED_FOLDERS, check_size
 

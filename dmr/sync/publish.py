@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Mapping
 
 from dmr.db.queries import Connection, copy_rows, execute, fetch_rows
-from dmr.markdown.document import parse_document
+from dmr.pages.parsing import parse_document
 from dmr.search.index import INDEX_VERSION, IndexWriter
 from dmr.sync.budget import Budget
 from dmr.sync.changes import Changes

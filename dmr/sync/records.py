@@ -4,10 +4,10 @@ import dataclasses
 import json
 from dataclasses import dataclass, field
 
-from dmr.markdown.document import ParsedDocument, decode, parse_document
-from dmr.markdown.links import list_image_paths
+from dmr.formats.openapi.operations import Operations
 from dmr.okf.concept import MAX_TITLE_CHARACTERS, Concept, read_concept
-from dmr.openapi.operations import Operations
+from dmr.pages.links import list_image_paths
+from dmr.pages.parsing import ParsedDocument, decode, parse_document
 from dmr.search.index import IndexedDocument, Labels, index_document
 from dmr.sync.routes import site_route
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from dmr.markdown.document import without_extension
+from dmr.pages.parsing import without_extension
 
 
 def assign_routes(paths: Iterable[str]) -> dict[str, str]:

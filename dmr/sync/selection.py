@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathspec import GitIgnoreSpec
 
 from dmr.foundation.errors import SourceError
-from dmr.markdown.document import DOCS_FOLDERS, is_markdown, without_extension
+from dmr.pages.parsing import DOCS_FOLDERS, is_markdown, without_extension
 from dmr.workspace.repositories import Configuration
 
 # Files that may turn out to be OpenAPI descriptions.

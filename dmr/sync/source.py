@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Protocol
 
 from dmr.foundation.errors import InvalidArgument
-from dmr.markdown.document import MAX_FILE_BYTES
+from dmr.pages.parsing import MAX_FILE_BYTES
 
 # Other people's code, which is never documentation of the repository itself.
 VENDORED_FOLDERS = frozenset({".git", "node_modules", ".venv", ".tox", "site-packages", "__pycache__"})

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dmr.db.pool import Database
 from dmr.foundation.errors import SourceError
 from dmr.foundation.settings import Settings
-from dmr.markdown.document import EXTENSIONS
-from dmr.markdown.links import IMAGE_TYPES
+from dmr.pages.links import IMAGE_TYPES
+from dmr.pages.parsing import EXTENSIONS
 from dmr.sync.budget import Budget
 from dmr.sync.folder import FolderSource
 from dmr.sync.leases import request_sync

@@ -8,8 +8,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dmr.formats.openapi.operations import read_operations
 from dmr.foundation.errors import InvalidArgument
-from dmr.openapi.operations import read_operations
 from tests.support.git_server import LoopbackServer
 from tests.support.site import write_files
 

@@ -10,11 +10,11 @@ from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
 from dmr.catalog import bundles, repositories
 from dmr.catalog.documents import normalise_path
 from dmr.foundation.errors import TooLarge
-from dmr.markdown.document import DOCS_FOLDERS
 from dmr.okf.bundle import Bundle, Vocabulary
 from dmr.okf.findings import summarise
 from dmr.okf.guidelines import FILE_NAME, draft_guidelines
 from dmr.okf.validator import MAX_CONTENT_BYTES, validate_document
+from dmr.pages.parsing import DOCS_FOLDERS
 
 _INSTRUCTIONS = (
     "No okf-guidelines.md was found, so this is a generated draft. Follow it for now. Nothing has been written:"

@@ -4,7 +4,7 @@ import posixpath
 import re
 from urllib.parse import unquote
 
-from dmr.markdown.yaml_values import storable
+from dmr.pages.yaml_values import storable
 
 IMAGE_TYPES = {
     ".png": "image/png",

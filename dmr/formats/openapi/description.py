@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from dmr.foundation.errors import InvalidArgument
-from dmr.markdown.document import decode
-from dmr.markdown.links import is_external
-from dmr.markdown.yaml_values import Limits, YamlError, load_yaml
+from dmr.pages.links import is_external
+from dmr.pages.parsing import decode
+from dmr.pages.yaml_values import Limits, YamlError, load_yaml
 
 MAX_FILES = 5000
 MAX_BYTES = 20_000_000

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyromark
 
-from dmr.markdown.dialects import CommonMark
+from dmr.pages.dialects import CommonMark
 
 OPTIONS = (
     pyromark.Options.ENABLE_TABLES

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from dmr.formats.openapi.description import Description, Node, ReadFile, parse
+from dmr.formats.openapi.schemas import SchemaWriter, code, one_line, write_json
 from dmr.foundation.errors import InvalidArgument
-from dmr.markdown.yaml_values import storable
-from dmr.openapi.description import Description, Node, ReadFile, parse
-from dmr.openapi.schemas import SchemaWriter, code, one_line, write_json
+from dmr.pages.yaml_values import storable
 
 MAX_OPERATIONS = 10_000
 MAX_CHARACTERS = 20_000_000

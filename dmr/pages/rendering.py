@@ -13,8 +13,8 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from dmr.markdown.document import ParsedDocument
-from dmr.markdown.structure import CUSTOM_ANCHOR, OPTIONS
+from dmr.pages.parsing import ParsedDocument
+from dmr.pages.structure import CUSTOM_ANCHOR, OPTIONS
 
 # Highlighting is slow, so a page's code past this much is shown plain.
 MAX_HIGHLIGHTED_CHARACTERS = 60_000

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from dmr.openapi.description import Node
+from dmr.formats.openapi.description import Node
 
 MAX_PAGE_FIELDS = 500
 MAX_LINE_CHARACTERS = 10_000

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import webencodings
 
 from dmr.foundation.errors import InvalidArgument
-from dmr.markdown.dialects import CommonMark, to_commonmark
-from dmr.markdown.header import Frontmatter, read_frontmatter
-from dmr.markdown.structure import Structure, read_structure
+from dmr.pages.dialects import CommonMark, to_commonmark
+from dmr.pages.frontmatter import Frontmatter, read_frontmatter
+from dmr.pages.structure import Structure, read_structure
 
 EXTENSIONS = (".md", ".mdx", ".markdown")
 DOCS_FOLDERS = ("docs", "doc", "documentation")

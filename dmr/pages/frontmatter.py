@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from frontmatter.default_handlers import BaseHandler
 
-from dmr.markdown.yaml_values import KeyPath, Limits, Values, YamlError, load_yaml, storable
+from dmr.pages.yaml_values import KeyPath, Limits, Values, YamlError, load_yaml, storable
 
 MAX_FRONTMATTER_BYTES = 65_536
 LIMITS = Limits(depth=32, values=10_000, aliases=20, characters=4 * MAX_FRONTMATTER_BYTES)
