@@ -15,8 +15,8 @@ from dmr.okf.bundle import Bundle
 from dmr.okf.findings import CODES, Finding, summarise
 from dmr.okf.validator import MAX_CONTENT_BYTES, validate_document
 from dmr.pages.parsing import decode, is_markdown, parse_document, without_extension
-from dmr.sync.budget import Budget
-from dmr.sync.folder import FolderSource
+from dmr.sources.budget import Budget
+from dmr.sources.folder import FolderSource
 
 # Files that every repository has, and that nobody means as concepts.
 _CUSTOMARY_NAMES = ("readme", "agents", "contributing")

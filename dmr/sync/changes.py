@@ -13,10 +13,10 @@ from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.foundation.logs import log_failure
 from dmr.pages.links import find_image_type
 from dmr.pages.parsing import decode, is_markdown
-from dmr.sync.budget import Budget
+from dmr.sources.budget import Budget
+from dmr.sources.source import Source
 from dmr.sync.records import FileRecord, record_markdown, record_operations
 from dmr.sync.selection import MAX_PATH_BYTES, select_files
-from dmr.sync.source import Source
 from dmr.sync.stored import Stored
 from dmr.workspace.repositories import Configuration
 

@@ -11,7 +11,7 @@ from dmr.db.queries import Connection, execute, fetch_value
 from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.foundation.logs import log
 from dmr.foundation.settings import Settings
-from dmr.sync.github import Listed, Listing, get_installation
+from dmr.sources.github import Listed, Listing, get_installation
 from dmr.workspace import repositories
 from dmr.workspace.addresses import normalise_source, suggest_name
 from dmr.workspace.repositories import Configuration, ManagedRepository

@@ -6,10 +6,10 @@ from functools import partial
 
 from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.foundation.settings import Settings
-from dmr.sync.budget import Budget
-from dmr.sync.folder import FolderSource
+from dmr.sources.budget import Budget
+from dmr.sources.folder import FolderSource
+from dmr.sources.source import Source
 from dmr.sync.selection import select_files
-from dmr.sync.source import Source
 from dmr.workspace.addresses import is_folder
 from dmr.workspace.credentials import decrypt_token
 from dmr.workspace.repositories import Configuration, check_configuration
@@ -23,9 +23,9 @@ def open_source(
             raise SourceError("A folder is read as it is on disk. For a branch or a tag, give it as a file:// URL.")
         return FolderSource(repository.source, budget)
     # Imported here because they are large, and a folder needs none of them.
-    from dmr.sync.git import GitSource, LocalObjects
-    from dmr.sync.github import get_installation
-    from dmr.sync.remote import Access, RemoteObjects
+    from dmr.sources.git import GitSource, LocalObjects
+    from dmr.sources.github import get_installation
+    from dmr.sources.remote import Access, RemoteObjects
 
     if repository.source.startswith("file://"):
         return GitSource(LocalObjects(repository.source), repository.ref, budget)

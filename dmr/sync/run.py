@@ -14,7 +14,7 @@ from dmr.foundation.errors import ProductError, SourceError, Unavailable
 from dmr.foundation.logs import log, log_failure
 from dmr.foundation.settings import Settings
 from dmr.search.index import INDEX_VERSION
-from dmr.sync.budget import Budget
+from dmr.sources.budget import Budget
 from dmr.sync.changes import ChangeReader, Changes, Progress
 from dmr.sync.leases import Claim, release_lease, renew_lease, request_sync
 from dmr.sync.opening import open_source

@@ -8,8 +8,8 @@ from dmr.foundation.errors import SourceError
 from dmr.foundation.settings import Settings
 from dmr.pages.links import IMAGE_TYPES
 from dmr.pages.parsing import EXTENSIONS
-from dmr.sync.budget import Budget
-from dmr.sync.folder import FolderSource
+from dmr.sources.budget import Budget
+from dmr.sources.folder import FolderSource
 from dmr.sync.leases import request_sync
 from dmr.sync.selection import DATA_EXTENSIONS
 from dmr.workspace.addresses import is_folder

@@ -10,8 +10,8 @@ from dulwich.objects import S_ISGITLINK, Commit, ObjectID, ShaFile, Tag, Tree
 from dulwich.repo import Repo
 
 from dmr.foundation.errors import SourceError
-from dmr.sync.budget import Budget
-from dmr.sync.source import SUBMODULE, SYMLINK, VENDORED_FOLDERS, check_size
+from dmr.sources.budget import Budget
+from dmr.sources.source import SUBMODULE, SYMLINK, VENDORED_FOLDERS, check_size
 
 
 class Objects(Protocol):

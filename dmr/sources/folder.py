@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.pages.parsing import MAX_FILE_BYTES
-from dmr.sync.budget import Budget
-from dmr.sync.source import SYMLINK, VENDORED_FOLDERS, check_size
+from dmr.sources.budget import Budget
+from dmr.sources.source import SYMLINK, VENDORED_FOLDERS, check_size
 
 
 class FolderSource:
