@@ -16,8 +16,8 @@ from dmr.foundation.errors import ProductError
 from dmr.foundation.logs import configure_logs
 from dmr.foundation.settings import Settings, is_confidential, load_settings
 from dmr.search.embedder import Embedder
+from dmr.search.embedding import get_progress
 from dmr.sync.discovery import find_discovery_error
-from dmr.sync.embedding import get_progress
 from dmr.sync.leases import is_worker_alive
 from dmr.sync.worker import CONNECTIONS
 from dmr.workspace.repositories import list_repositories

@@ -7,7 +7,7 @@ from dmr.cli.output import progress_bar
 from dmr.foundation.settings import load_settings
 from dmr.foundation.threads import count_cores
 from dmr.search.embedder import Embedder
-from dmr.sync.embedding import Embedding, EmbeddingProgress, get_progress
+from dmr.search.embedding import Embedding, EmbeddingProgress, get_progress
 
 
 @click.command()

@@ -6,17 +6,17 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup, escape
 
-from dmr.catalog.facets import FIELDS, count_facets
-from dmr.catalog.hits import Hit
-from dmr.catalog.question_search import MAX_QUESTION_CHARACTERS, search_question
 from dmr.catalog.repositories import get_repository
-from dmr.catalog.word_search import MAX_QUERY_CHARACTERS, browse, search_words
 from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.portal.context import page_number, read, services, viewer
 from dmr.portal.failures import status_of
 from dmr.portal.guard import access
+from dmr.search.facets import FIELDS, count_facets
+from dmr.search.hits import Hit
 from dmr.search.matching import Scope
+from dmr.search.question_search import MAX_QUESTION_CHARACTERS, search_question
 from dmr.search.snippets import Highlighter
+from dmr.search.word_search import MAX_QUERY_CHARACTERS, browse, search_words
 
 PAGE_HITS = 20
 

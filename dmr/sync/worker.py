@@ -9,8 +9,8 @@ from dmr.foundation.errors import Unavailable
 from dmr.foundation.logs import log, log_failure
 from dmr.foundation.settings import Settings
 from dmr.search.embedder import Embedder, log_embedding_failure
+from dmr.search.embedding import Embedding
 from dmr.sync.discovery import discover_if_due
-from dmr.sync.embedding import Embedding
 from dmr.sync.leases import claim_repository, record_worker
 from dmr.sync.run import Sync
 from dmr.sync.watching import FolderWatcher

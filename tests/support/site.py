@@ -13,7 +13,7 @@ import psycopg
 from dmr.accounts import tokens, users
 from dmr.factory import create_app
 from dmr.foundation.settings import SETTING_FIELDS, load_settings
-from dmr.sync.embedding import Embedding
+from dmr.search.embedding import Embedding
 from dmr.sync.leases import claim_repository
 from dmr.sync.run import Sync
 from dmr.workspace import repositories, switches

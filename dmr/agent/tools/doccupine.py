@@ -4,11 +4,11 @@ from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument
 from dmr.agent.tool import Call, Result, Tool
 from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
 from dmr.catalog import pages
-from dmr.catalog.hits import Hit
-from dmr.catalog.question_search import MAX_QUESTION_CHARACTERS, search_question
 from dmr.catalog.repositories import get_repository
 from dmr.foundation.errors import InvalidArgument
+from dmr.search.hits import Hit
 from dmr.search.matching import Scope
+from dmr.search.question_search import MAX_QUESTION_CHARACTERS, search_question
 
 MAX_HITS = 20
 MAX_LISTED_PAGES = 2000

@@ -4,12 +4,12 @@ from typing import Any
 
 from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument
 from dmr.agent.tool import Call, Result, Tool
-from dmr.catalog.hits import Hit
 from dmr.catalog.repositories import get_repository
-from dmr.catalog.word_search import MAX_QUERY_CHARACTERS, search_words
 from dmr.okf.lifecycle import is_stale
+from dmr.search.hits import Hit
 from dmr.search.matching import Scope
 from dmr.search.snippets import Highlighter
+from dmr.search.word_search import MAX_QUERY_CHARACTERS, search_words
 
 MAX_HITS = 20
 

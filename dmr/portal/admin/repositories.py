@@ -9,8 +9,8 @@ from dmr import audit
 from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.threads import deadline
 from dmr.portal.context import actor, form_text, read, services, write
+from dmr.search.embedding import get_progress
 from dmr.sync.discovery import find_discovery_error
-from dmr.sync.embedding import get_progress
 from dmr.sync.leases import is_worker_alive, request_sync
 from dmr.sync.opening import check_source
 from dmr.workspace import grants, repositories

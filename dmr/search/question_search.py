@@ -4,10 +4,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from dmr.catalog.hits import Hit, load_hits
 from dmr.db.queries import Connection
 from dmr.foundation.errors import TimedOut, Unavailable
 from dmr.search.embedder import Vectors, log_embedding_failure
+from dmr.search.hits import Hit, load_hits
 from dmr.search.hybrid import Ranked, rank_pages
 from dmr.search.matching import Scope
 from dmr.search.nearest import Nearest, find_nearest

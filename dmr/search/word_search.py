@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dmr.catalog.hits import Hit, load_hits
 from dmr.db.queries import Connection
 from dmr.foundation.errors import InvalidArgument
 from dmr.search.best_passage import score_passages
+from dmr.search.hits import Hit, load_hits
 from dmr.search.matching import Matches, Scope, Slots, best_slots, match_documents
 from dmr.search.words import QueryWord, parse_query
 
