@@ -19,7 +19,7 @@ class Caller:
     # What the log calls the credential: a token's id, connection-<id>, shared-key or anonymous.
     ref: str
     token_id: int | None = None
-    connection_id: int | None = None
+    consent_id: int | None = None
     # Last use is kept to the minute, so that most calls write nothing.
     use_is_unrecorded: bool = False
 
@@ -35,14 +35,14 @@ def identify(connection: Connection, settings: Settings, authorization: str | No
     """
     scheme, _, secret = (authorization or "").strip().partition(" ")
     presented = hash_secret(secret.strip()) if scheme.lower() == "bearer" else b""
-    [(*keys, user_id, token_id, connection_id, unrecorded)] = fetch_rows(
+    [(*keys, user_id, token_id, consent_id, unrecorded)] = fetch_rows(
         connection,
         """
-        SELECT w.mcp, w.public, w.discovery, w.oauth, found.user_id, found.token_id, found.connection_id,
+        SELECT w.mcp, w.public, w.discovery, w.oauth, found.user_id, found.token_id, found.consent_id,
                coalesce(found.last_used_at < now() - interval '1 minute', true)
         FROM workspace w
         LEFT JOIN LATERAL (
-            SELECT user_id, id AS token_id, NULL::bigint AS connection_id, last_used_at
+            SELECT user_id, id AS token_id, NULL::bigint AS consent_id, last_used_at
             FROM tokens
             WHERE hash = %(hash)s AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
             UNION ALL
@@ -59,8 +59,8 @@ def identify(connection: Connection, settings: Settings, authorization: str | No
     )
     switches = Switches(*keys)
     if user_id:
-        ref = str(token_id) if token_id else f"connection-{connection_id}"
-        return switches, Caller(user_id, ref, token_id, connection_id, unrecorded)
+        ref = str(token_id) if token_id else f"connection-{consent_id}"
+        return switches, Caller(user_id, ref, token_id, consent_id, unrecorded)
     if settings.docs_api_key:
         is_key = hmac.compare_digest(presented, hash_secret(settings.docs_api_key))
         return switches, Caller(SHARED, "shared-key") if is_key else None
@@ -76,4 +76,4 @@ def record_use(database: Database, caller: Caller) -> None:
             execute(connection, "UPDATE tokens SET last_used_at = now() WHERE id = %(id)s", id=caller.token_id)
         else:
             query = "UPDATE oauth_connections SET last_used_at = now() WHERE id = %(id)s"
-            execute(connection, query, id=caller.connection_id)
+            execute(connection, query, id=caller.consent_id)

@@ -17,7 +17,7 @@ from dmr.foundation.logs import configure_logs
 from dmr.foundation.settings import Settings, is_confidential, load_settings
 from dmr.search.embedder import Embedder
 from dmr.search.embedding import get_progress
-from dmr.sync.discovery import find_discovery_error
+from dmr.sync.installation import find_listing_error
 from dmr.sync.leases import is_worker_alive
 from dmr.sync.worker import CONNECTIONS
 from dmr.workspace.repositories import list_repositories
@@ -86,7 +86,7 @@ def _check_database(connection: Connection, settings: Settings) -> Iterator[Chec
             yield Check(
                 "problem", each.name, f"{each.sync_error} `dmr repo set` changes it and `dmr sync` tries again."
             )
-    if settings.github_app_id and (error := find_discovery_error(connection)):
+    if settings.github_app_id and (error := find_listing_error(connection)):
         yield Check("problem", "GitHub App", error)
     if settings.llm_provider != "none":
         yield _check_vectors(connection)

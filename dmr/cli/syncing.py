@@ -26,9 +26,9 @@ def sync(name: str | None) -> None:
         failures = []
         if services.settings.github_app_id:
             # Imported here because its HTTP client is large.
-            from dmr.sync.discovery import discover
+            from dmr.sync.installation import follow_installation
 
-            if problem := discover(services.database, services.settings):
+            if problem := follow_installation(services.database, services.settings):
                 failures.append(problem)
         with services.database.read() as connection:
             names = [each.name for each in list_repositories(connection) if not each.withdrawn]

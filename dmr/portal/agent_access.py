@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from marshmallow import Schema, ValidationError, fields
 
-from dmr.accounts import oauth_connections, tokens
+from dmr.accounts import oauth_consents, tokens
 from dmr.accounts.agent_setup import list_setups
 from dmr.foundation.errors import InvalidArgument
 from dmr.portal.context import actor, form_text, read, services, signed_in_user, write
@@ -56,7 +56,7 @@ def page(secret: str | None = None, error: str | None = None) -> str:
     url = services().settings.mcp_url
     setups = list_setups(url, secret or "<your token>")
     with read() as connection:
-        shown = {"connections": oauth_connections.list_connections(connection, signed_in_user())}
+        shown = {"connections": oauth_consents.list_consents(connection, signed_in_user())}
     return render_template(
         "agent_access.html", tokens=_list(), url=url, setups=setups, secret=secret, error=error, **shown
     )
@@ -82,11 +82,11 @@ def revoke(token_id: int) -> ResponseReturnValue:
     return redirect("/agent-access", 303)
 
 
-@blueprint.post("/agent-access/connections/<int:connection_id>/revoke")
+@blueprint.post("/agent-access/connections/<int:consent_id>/revoke")
 @_while_mcp_is_on
-def revoke_connection(connection_id: int) -> ResponseReturnValue:
+def revoke_consent(consent_id: int) -> ResponseReturnValue:
     with write() as connection:
-        oauth_connections.end_connection(connection, actor(), connection_id, owner=actor(), reason="revoked")
+        oauth_consents.end_consent(connection, actor(), consent_id, owner=actor(), reason="revoked")
     flash("The connection is revoked.")
     return redirect("/agent-access", 303)
 

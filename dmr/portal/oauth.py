@@ -6,9 +6,9 @@ from flask.typing import ResponseReturnValue
 
 from dmr.accounts.attempts import count_attempt
 from dmr.accounts.oauth_clients import describe_destination
-from dmr.portal.authorization import Server, describe_server
 from dmr.portal.context import client_address, services, signed_in_user, write
 from dmr.portal.guard import CONTENT_SECURITY_POLICY, access, read_body
+from dmr.portal.oauth_server import Server, describe_server
 
 MAX_REGISTRATIONS_PER_ADDRESS = 30
 _NEEDS = ("mcp", "oauth")

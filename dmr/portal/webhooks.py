@@ -15,7 +15,7 @@ from dmr.accounts.secrets import hash_secret
 from dmr.foundation.threads import deadline
 from dmr.portal.context import services, write
 from dmr.portal.guard import BODY_SECONDS, access
-from dmr.sync.discovery import request_discovery
+from dmr.sync.installation import request_listing
 from dmr.sync.leases import request_syncs
 
 # The most that GitHub sends.
@@ -45,7 +45,7 @@ def github() -> ResponseReturnValue:
         payload = _parse(body.read())
     if request.headers.get("X-GitHub-Event") in _INSTALLATION_EVENTS:
         with write() as connection:
-            request_discovery(connection)
+            request_listing(connection)
     repository = payload.get("repository")
     return _accept(repository, repository.get("id") if isinstance(repository, dict) else None)
 

@@ -10,7 +10,7 @@ from dmr.foundation.logs import log, log_failure
 from dmr.foundation.settings import Settings
 from dmr.search.embedder import Embedder, log_embedding_failure
 from dmr.search.embedding import Embedding
-from dmr.sync.discovery import discover_if_due
+from dmr.sync.installation import follow_installation_if_due
 from dmr.sync.leases import claim_repository, record_worker
 from dmr.sync.run import Sync
 from dmr.sync.watching import FolderWatcher
@@ -54,7 +54,7 @@ def run_worker(
     if embedder.enabled:
         chores.append(embed)
     if settings.github_app_id:
-        chores.append(lambda: discover_if_due(database, settings))
+        chores.append(lambda: follow_installation_if_due(database, settings))
     if watch:
         chores.append(FolderWatcher(database, settings).look)
     threads = [threading.Thread(target=_repeat, args=(chore, stop), daemon=True) for chore in chores]

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from dmr import __version__
-from dmr.accounts import identities, oauth_clients, oauth_connections
+from dmr.accounts import identities, oauth_clients, oauth_consents
 from dmr.db.embedded import database_url
 from dmr.db.migrate import migrate
 from dmr.foundation.settings import load_settings
@@ -52,8 +52,8 @@ def fill(site):
         oauth_clients.register_client(connection, "client", None, "An agent", [ORIGIN])
         client = oauth_clients.find_client(connection, "client")
         options = {"resource": site.settings.mcp_url, "redirect_uri": ORIGIN, "challenge": ""}
-        opened = oauth_connections.open_connection(connection, site.user, client, **options)
-        oauth_connections.store_secret(connection, opened, "refresh", "refresh secret")
+        opened = oauth_consents.open_consent(connection, site.user, client, **options)
+        oauth_consents.store_secret(connection, opened, "refresh", "refresh secret")
     for command in ("repo grant acme/payroll --group hr", f"user disable {gone.email}"):
         assert site.dmr(*command.split()).returncode == 0
     return {

@@ -10,7 +10,7 @@ import pytest
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
-from dmr.sync.discovery import discover
+from dmr.sync.installation import follow_installation
 from dmr.workspace import grants
 from tests.support.git_server import LoopbackServer
 from tests.support.portal import signed_in
@@ -81,7 +81,7 @@ def github(site, git_server):
 
 
 def follow(site):
-    assert discover(site.database, site.settings) is None
+    assert follow_installation(site.database, site.settings) is None
     return dict(site.sql("SELECT name, CASE WHEN withdrawn THEN 'withdrawn' ELSE audience END FROM repositories"))
 
 
@@ -122,7 +122,7 @@ def test_additions_renames_archiving_and_removal_are_followed(site, github):
 def test_a_failed_or_partial_listing_removes_nothing(site, github, failure):
     follow(site)
     github.failure = failure
-    error = discover(site.database, site.settings)
+    error = follow_installation(site.database, site.settings)
     assert error and "cannot be reached" not in error
     assert site.sql("SELECT count(*) FROM repositories WHERE NOT withdrawn") == [(3,)]
     assert "last listing had trouble" in signed_in(site, admin=True).get("/admin").text
@@ -132,9 +132,9 @@ def test_a_failed_or_partial_listing_removes_nothing(site, github, failure):
 def test_nothing_is_asked_while_the_rate_limit_lasts(site, github, status):
     primary = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 600}
     github.failure = (status, primary if status == 403 else {"Retry-After": 600}, b"{}")
-    assert "rate limit" in discover(site.database, site.settings)
+    assert "rate limit" in follow_installation(site.database, site.settings)
     github.requests.clear()
-    assert "rate limit" in discover(site.database, site.settings)
+    assert "rate limit" in follow_installation(site.database, site.settings)
     assert github.requests == []
 
 
@@ -142,7 +142,7 @@ def test_a_token_is_replaced_before_it_expires_and_after_it_is_revoked(site, git
     follow(site), follow(site)
     assert github.tokens == 1
     github.valid, github.lifetime = {}, timedelta(minutes=5)
-    assert "HTTP 401" in discover(site.database, site.settings)
+    assert "HTTP 401" in follow_installation(site.database, site.settings)
     follow(site)
     assert github.tokens == 4
 

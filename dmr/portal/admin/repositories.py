@@ -10,7 +10,7 @@ from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.threads import deadline
 from dmr.portal.context import actor, form_text, read, services, write
 from dmr.search.embedding import get_progress
-from dmr.sync.discovery import find_discovery_error
+from dmr.sync.installation import find_listing_error
 from dmr.sync.leases import is_worker_alive, request_sync
 from dmr.sync.opening import check_source
 from dmr.workspace import grants, repositories
@@ -62,7 +62,7 @@ def index(error: str | None = None) -> str:
         shown = {
             "repositories": repositories.list_repositories(connection),
             "worker_alive": is_worker_alive(connection),
-            "github_error": find_discovery_error(connection) if services().settings.github_app_id else None,
+            "github_error": find_listing_error(connection) if services().settings.github_app_id else None,
             "embedding": get_progress(connection) if services().embedder.enabled else None,
         }
     return render_template("admin/repositories.html", error=error, **shown)

@@ -14,7 +14,7 @@ from authlib.oauth2.rfc7636 import CodeChallenge
 from authlib.oauth2.rfc9207 import IssuerParameter
 from flask import request as flask_request
 
-from dmr.accounts import oauth_clients, oauth_connections
+from dmr.accounts import oauth_clients, oauth_consents
 from dmr.accounts.secrets import hash_secret, make_secret
 from dmr.db.queries import Connection
 from dmr.foundation.errors import InvalidArgument
@@ -71,7 +71,7 @@ class _Client(oauth_clients.Client, ClientMixin):
 
 
 @dataclass(frozen=True)
-class _Secret(oauth_connections.Secret, AuthorizationCodeMixin, TokenMixin):
+class _Secret(oauth_consents.Secret, AuthorizationCodeMixin, TokenMixin):
     code_challenge_method = "S256"
 
     def get_redirect_uri(self) -> str:
@@ -91,7 +91,7 @@ class Server(AuthorizationServer[Any, Any]):
         self.connection = connection
         # Authlib insists on https, which a proxy in front has taken off the request.
         flask_request.url = services().settings.origin + flask_request.full_path
-        lifetime = int(oauth_connections.LIFETIMES["access"].total_seconds())
+        lifetime = int(oauth_consents.LIFETIMES["access"].total_seconds())
         tokens: Any = BearerTokenGenerator(lambda **_: make_secret("dmra_"), lambda **_: make_secret("dmrr_"), lifetime)
         self.register_token_generator("default", tokens)
         self.register_grant(_CodeGrant, [_Pkce()])
@@ -105,12 +105,12 @@ class Server(AuthorizationServer[Any, Any]):
         return _Client(**vars(client)) if client else None
 
     def save_token(self, token: dict[str, Any], request: Any) -> None:
-        connection_id = (request.authorization_code or request.refresh_token).connection_id
+        consent_id = (request.authorization_code or request.refresh_token).consent_id
         for kind in ("access", "refresh"):
-            oauth_connections.store_secret(self.connection, connection_id, kind, token[f"{kind}_token"])
+            oauth_consents.store_secret(self.connection, consent_id, kind, token[f"{kind}_token"])
 
     def find_secret(self, kind: str, secret: str) -> _Secret | None:
-        found = oauth_connections.find_secret(self.connection, kind, secret)
+        found = oauth_consents.find_secret(self.connection, kind, secret)
         return _Secret(**vars(found)) if found else None
 
     def redeem(self, kind: str, secret: str, client: _Client) -> _Secret | None:
@@ -124,9 +124,7 @@ class Server(AuthorizationServer[Any, Any]):
         return found if found.resource == _check_resource() and not found.expired else None
 
     def end(self, secret: _Secret, reason: str) -> None:
-        oauth_connections.end_connection(
-            self.connection, CLIENT_ACTOR, secret.connection_id, owner=secret.email, reason=reason
-        )
+        oauth_consents.end_consent(self.connection, CLIENT_ACTOR, secret.consent_id, owner=secret.email, reason=reason)
 
 
 def _check_resource() -> str:
@@ -154,7 +152,7 @@ class _CodeGrant(grants.AuthorizationCodeGrant[Any, Any, _Secret]):
         return super().validate_authorization_request()
 
     def save_authorization_code(self, code: str, request: Any) -> None:
-        connection_id = oauth_connections.open_connection(
+        consent_id = oauth_consents.open_consent(
             self.server.connection,
             request.user,
             request.client,
@@ -162,13 +160,13 @@ class _CodeGrant(grants.AuthorizationCodeGrant[Any, Any, _Secret]):
             redirect_uri=request.payload.redirect_uri,
             challenge=request.payload.data["code_challenge"],
         )
-        oauth_connections.store_secret(self.server.connection, connection_id, "code", code)
+        oauth_consents.store_secret(self.server.connection, consent_id, "code", code)
 
     def query_authorization_code(self, code: str, client: _Client) -> _Secret | None:
         return self.server.redeem("code", code, client)
 
     def delete_authorization_code(self, authorization_code: _Secret) -> None:
-        oauth_connections.spend_secret(self.server.connection, authorization_code)
+        oauth_consents.spend_secret(self.server.connection, authorization_code)
 
     def authenticate_user(self, authorization_code: _Secret) -> str:
         return authorization_code.email
@@ -186,7 +184,7 @@ class _RefreshGrant(grants.RefreshTokenGrant[Any, Any, _Secret]):
         return refresh_token.email
 
     def revoke_old_credential(self, refresh_token: _Secret) -> None:
-        oauth_connections.spend_secret(self.server.connection, refresh_token)
+        oauth_consents.spend_secret(self.server.connection, refresh_token)
 
 
 class _Registration(ClientRegistrationEndpoint[Any]):

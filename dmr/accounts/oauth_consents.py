@@ -1,4 +1,7 @@
-"""OAuth connections: one user's consent to one client, and the hashed secrets that were issued for it."""
+"""A user's consent to one OAuth client, and the hashed secrets that were issued for it.
+
+People see a consent as a "connection", and so its table is named. In the code that word means a database connection.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,11 +16,11 @@ from dmr.foundation.errors import InvalidArgument, NotFound
 LIFETIMES = {"code": timedelta(minutes=5), "access": timedelta(hours=1), "refresh": timedelta(days=30)}
 # A client outlives its last secret by this much, so that it can ask for consent again without registering.
 CLIENT_GRACE = timedelta(days=60)
-MAX_CONNECTIONS = 20
+MAX_CONSENTS = 20
 
 
 @dataclass(frozen=True)
-class AgentConnection:
+class Consent:
     id: int
     client: str
     redirect_uri: str
@@ -34,7 +37,7 @@ class Secret:
     hash: bytes
     spent: bool
     expired: bool
-    connection_id: int
+    consent_id: int
     client_id: str
     email: str
     resource: str
@@ -42,13 +45,13 @@ class Secret:
     code_challenge: str
 
 
-def open_connection(
+def open_consent(
     connection: Connection, user: User, client: Client, *, resource: str, redirect_uri: str, challenge: str
 ) -> int:
     execute(connection, "SELECT FROM users WHERE id = %(id)s FOR NO KEY UPDATE", id=user.id)
-    if len(list_connections(connection, user)) >= MAX_CONNECTIONS:
-        raise InvalidArgument(f"You can have {MAX_CONNECTIONS} connections. End one under AI agent access first.")
-    connection_id: int = fetch_value(
+    if len(list_consents(connection, user)) >= MAX_CONSENTS:
+        raise InvalidArgument(f"You can have {MAX_CONSENTS} connections. End one under AI agent access first.")
+    consent_id: int = fetch_value(
         connection,
         """
         INSERT INTO oauth_connections (user_id, client_id, resource, redirect_uri, code_challenge, expires_at)
@@ -61,12 +64,12 @@ def open_connection(
         redirect_uri=redirect_uri,
         challenge=challenge,
     )
-    detail = f"connection {connection_id} to {describe_destination(redirect_uri)}"
+    detail = f"connection {consent_id} to {describe_destination(redirect_uri)}"
     audit.record(connection, user.email, "connection.created", user.email, detail)
-    return connection_id
+    return consent_id
 
 
-def store_secret(connection: Connection, connection_id: int, kind: str, secret: str) -> None:
+def store_secret(connection: Connection, consent_id: int, kind: str, secret: str) -> None:
     """The connection lasts as long as its longest-lived secret. Expired ones are kept, to be revoked or caught."""
     execute(
         connection,
@@ -85,7 +88,7 @@ def store_secret(connection: Connection, connection_id: int, kind: str, secret: 
         FROM prolonged p
         WHERE c.id = p.client_id
         """,
-        id=connection_id,
+        id=consent_id,
         hash=hash_secret(secret),
         kind=kind,
         lifetime=LIFETIMES[kind],
@@ -107,7 +110,7 @@ def find_secret(connection: Connection, kind: str, secret: str) -> Secret | None
         connection,
         Secret,
         """
-        SELECT s.hash, s.spent, s.expires_at <= now() AS expired, s.connection_id, c.client_id, u.email,
+        SELECT s.hash, s.spent, s.expires_at <= now() AS expired, s.connection_id AS consent_id, c.client_id, u.email,
                c.resource, c.redirect_uri, c.code_challenge
         FROM oauth_secrets s
         JOIN oauth_connections c ON c.id = s.connection_id
@@ -123,11 +126,11 @@ def spend_secret(connection: Connection, secret: Secret) -> None:
     execute(connection, "UPDATE oauth_secrets SET spent = true WHERE hash = %(hash)s", hash=secret.hash)
 
 
-def list_connections(connection: Connection, user: User) -> list[AgentConnection]:
+def list_consents(connection: Connection, user: User) -> list[Consent]:
     """Newest first."""
     return fetch_all(
         connection,
-        AgentConnection,
+        Consent,
         """
         SELECT c.id, client.name AS client, c.redirect_uri, c.created_at, c.last_used_at
         FROM oauth_connections c
@@ -139,12 +142,12 @@ def list_connections(connection: Connection, user: User) -> list[AgentConnection
     )
 
 
-def end_connection(connection: Connection, actor: str, connection_id: int, *, owner: str, reason: str) -> None:
+def end_consent(connection: Connection, actor: str, consent_id: int, *, owner: str, reason: str) -> None:
     """`owner` is an email address. Anyone else's connection is not found."""
     query = """
         DELETE FROM oauth_connections
         WHERE id = %(id)s AND user_id = (SELECT id FROM users WHERE email = %(owner)s)
     """
-    if not execute(connection, query, id=connection_id, owner=owner):
+    if not execute(connection, query, id=consent_id, owner=owner):
         raise NotFound("There is no such connection.")
-    audit.record(connection, actor, "connection.ended", owner, f"connection {connection_id}, {reason}")
+    audit.record(connection, actor, "connection.ended", owner, f"connection {consent_id}, {reason}")

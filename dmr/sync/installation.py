@@ -21,16 +21,16 @@ APPLY_SECONDS = 120
 _LOCK_KEY = 0x646D7267
 
 
-def request_discovery(connection: Connection) -> None:
+def request_listing(connection: Connection) -> None:
     execute(connection, "UPDATE workspace SET github_due_at = least(github_due_at, now())")
 
 
-def find_discovery_error(connection: Connection) -> str | None:
+def find_listing_error(connection: Connection) -> str | None:
     error: str | None = fetch_value(connection, "SELECT github_error FROM workspace")
     return error
 
 
-def discover_if_due(database: Database, settings: Settings) -> None:
+def follow_installation_if_due(database: Database, settings: Settings) -> None:
     if get_installation(settings).seconds_to_wait:
         return
     with database.write() as connection:
@@ -39,10 +39,10 @@ def discover_if_due(database: Database, settings: Settings) -> None:
         )
         due = execute(connection, query, secs=settings.sync_interval_seconds)
     if due:
-        discover(database, settings)
+        follow_installation(database, settings)
 
 
-def discover(database: Database, settings: Settings) -> str | None:
+def follow_installation(database: Database, settings: Settings) -> str | None:
     """Returns what went wrong, which is also kept for administrators."""
     try:
         listing = get_installation(settings).list_repositories()
