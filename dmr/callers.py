@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dmr.accounts.secrets import hash_secret
 from dmr.db.pool import Database
 from dmr.db.queries import Connection, execute, fetch_rows
-from dmr.db.viewer import ANONYMOUS, SHARED, Viewer
+from dmr.db.viewer import ANONYMOUS, SHARED_KEY, Viewer
 from dmr.foundation.errors import Unavailable
 from dmr.foundation.settings import Settings
 from dmr.workspace.switches import Switches
@@ -22,10 +22,6 @@ class Caller:
     consent_id: int | None = None
     # Last use is kept to the minute, so that most calls write nothing.
     use_is_unrecorded: bool = False
-
-    @property
-    def is_user(self) -> bool:
-        return self.viewer not in (ANONYMOUS, SHARED)
 
 
 def identify(connection: Connection, settings: Settings, authorization: str | None) -> tuple[Switches, Caller | None]:
@@ -60,10 +56,10 @@ def identify(connection: Connection, settings: Settings, authorization: str | No
     switches = Switches(*keys)
     if user_id:
         ref = str(token_id) if token_id else f"connection-{consent_id}"
-        return switches, Caller(user_id, ref, token_id, consent_id, unrecorded)
+        return switches, Caller(Viewer.user(user_id), ref, token_id, consent_id, unrecorded)
     if settings.docs_api_key:
         is_key = hmac.compare_digest(presented, hash_secret(settings.docs_api_key))
-        return switches, Caller(SHARED, "shared-key") if is_key else None
+        return switches, Caller(SHARED_KEY, "shared-key") if is_key else None
     return switches, Caller(ANONYMOUS, "anonymous") if switches.public and authorization is None else None
 
 

@@ -68,7 +68,11 @@ class Endpoint:
         try:
             caller = self._admit()
             # Where no address can be believed, all who act as no user share one key.
-            key = caller.ref if caller.is_user else f"at {find_client_address(self._settings, request.headers.get)}"
+            key = (
+                caller.ref
+                if caller.viewer.is_user
+                else f"at {find_client_address(self._settings, request.headers.get)}"
+            )
             with self._slots.hold(key):
                 status, body = self._serve(caller, key)
         except Refusal as refusal:
@@ -126,7 +130,7 @@ class Endpoint:
 
     def _start_call(self, caller: Caller, key: str) -> Call:
         deadline = time.monotonic() + self._settings.call_timeout_seconds
-        charge = (lambda: None) if caller.is_user else functools.partial(self._rate.charge, key)
+        charge = (lambda: None) if caller.viewer.is_user else functools.partial(self._rate.charge, key)
         return Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, charge)
 
     def _read_body(self) -> bytes:

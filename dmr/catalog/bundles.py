@@ -27,7 +27,7 @@ def find_guidelines(connection: Connection, viewer: Viewer, repository: Reposito
         ORDER BY length(d.path), d.path
         LIMIT 1
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
         first=posixpath.join(repository.docs_folder, FILE_NAME),
         second=posixpath.join(repository.docs_folder, "guides", FILE_NAME),
@@ -52,7 +52,7 @@ def find_missing(connection: Connection, viewer: Viewer, repository: Repository,
                 true
             )
             """,
-            viewer=viewer,
+            viewer=viewer.id,
             id=repository.id,
             paths=[path for path in paths if is_markdown(path) or _FOLDER_LIKE.search(path)],
         )

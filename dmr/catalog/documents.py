@@ -89,7 +89,7 @@ def find_document(
             (SELECT number FROM documents WHERE repository_id = %(id)s AND route = %(route)s)
         )
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
         path=path,
         route=route,
@@ -126,7 +126,7 @@ def list_entries(connection: Connection, viewer: Viewer, repository: Repository,
         ORDER BY d.path
         LIMIT %(limit)s
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
         limit=limit,
     )
@@ -145,7 +145,7 @@ def find_entries(
         JOIN documents d ON d.repository_id = r.id
         WHERE r.id = %(id)s AND d.path = ANY(%(paths)s)
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
         paths=list(paths),
     )
@@ -168,7 +168,7 @@ def find_image(connection: Connection, viewer: Viewer, repository: Repository, p
         JOIN images i ON i.repository_id = r.id
         WHERE r.id = %(id)s AND i.path = %(path)s
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
         path=path,
     )

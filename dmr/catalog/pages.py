@@ -44,7 +44,7 @@ def list_pages(connection: Connection, viewer: Viewer, *, containing: str, offse
         ORDER BY lower(r.name), d.path
         OFFSET %(offset)s LIMIT %(limit)s
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         containing=containing,
         offset=offset,
         limit=limit,
@@ -64,7 +64,7 @@ def list_whole_pages(connection: Connection, viewer: Viewer, name: str, *, after
         ORDER BY path
         LIMIT %(limit)s
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         name=name,
         after=after,
         limit=limit,
@@ -97,7 +97,7 @@ def count_passages(connection: Connection, viewer: Viewer) -> tuple[int, bool]:
                coalesce(sum(r.embedded_passages) FILTER (WHERE r.vector_space = w.vector_space), 0)
         FROM visible_repositories(%(viewer)s) r, workspace w
         """,
-        viewer=viewer,
+        viewer=viewer.id,
     )
     return passages, embedded >= passages
 
@@ -114,7 +114,7 @@ def _find_by_whole_path(connection: Connection, viewer: Viewer, wanted: str, *, 
         WHERE lower(r.name) = lower(%(name)s)
         ORDER BY (d.route = %(rest)s) = %(is_uri)s DESC
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         name="/".join(name),
         rest=rest,
         is_uri=is_uri,
@@ -131,7 +131,7 @@ def _find_by_short_form(connection: Connection, viewer: Viewer, wanted: str) -> 
         WHERE d.site_route = %(wanted)s OR d.route = %(wanted)s OR d.path = %(wanted)s
         LIMIT 2
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         wanted=wanted,
     )
 
@@ -146,7 +146,7 @@ def _load(connection: Connection, viewer: Viewer, key: tuple[int, ...]) -> Whole
         JOIN documents d ON d.repository_id = r.id
         WHERE r.id = %(id)s AND d.number = %(number)s
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=key[0],
         number=key[1],
     )[0]

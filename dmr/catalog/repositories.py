@@ -48,7 +48,7 @@ def list_repositories(
         ORDER BY lower(name)
         LIMIT %(limit)s
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         name=name,
         limit=limit,
     )
@@ -82,7 +82,7 @@ def get_vocabulary(
         WHERE rank <= coalesce(%(limit)s, rank)
         ORDER BY rank
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
         limit=limit,
     )
@@ -101,7 +101,7 @@ def count_folders(connection: Connection, viewer: Viewer, repository: Repository
         GROUP BY d.folder
         ORDER BY d.folder
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
     )
     return dict(rows)

@@ -58,7 +58,7 @@ def find_targets(connection: Connection, viewer: Viewer, repository: Repository,
         FROM visible_repositories(%(viewer)s) r, unnest(%(guesses)s::text[]) guess
         WHERE r.id = %(id)s
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
         guesses=list(guesses),
     )

@@ -101,7 +101,7 @@ def list_folder(
         ORDER BY d.path
         OFFSET %(offset)s LIMIT %(limit)s
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
         folder=folder,
         offset=offset,
@@ -128,7 +128,7 @@ def _list_neighbours(
         WHERE abs(distance) <= %(reach)s
         ORDER BY path
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         id=repository.id,
         folders=folders,
         current=current,

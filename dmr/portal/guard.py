@@ -82,8 +82,8 @@ def _check_request() -> None:
     if not all(getattr(g.switches, key) for key in rule.needs):
         abort(404)
     g.wants_text = rule.text()
-    g.viewer = g.user.id if g.user else _find_token_holder() if g.wants_text else ANONYMOUS
-    if not (g.viewer or rule.who == "anyone" or (rule.who == "readers" and g.switches.public)):
+    g.viewer = Viewer.user(g.user.id) if g.user else _find_token_holder() if g.wants_text else ANONYMOUS
+    if not (g.viewer.is_user or rule.who == "anyone" or (rule.who == "readers" and g.switches.public)):
         abort(401)
     if "admin" in request.blueprints and not g.user.admin:
         abort(403, "This page is for administrators.")

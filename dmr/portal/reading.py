@@ -43,7 +43,7 @@ class OwnerConverter(BaseConverter):
 
 def get_repository(connection: Connection, owner: str, name: str) -> Repository:
     found = repositories.list_repositories(connection, viewer(), name=f"{owner}/{name}")
-    return found[0] if found else abort(404 if viewer() else 401)
+    return found[0] if found else abort(404 if viewer().is_user else 401)
 
 
 @blueprint.get("/")
@@ -102,7 +102,7 @@ def below(owner: str, name: str, rest: str) -> ResponseReturnValue:
 
 def _holds_token() -> bool:
     """A token opens Markdown, and no page or image."""
-    return bool(viewer() and not g.user)
+    return viewer().is_user and not g.user
 
 
 def _markdown(document: Document) -> Response:

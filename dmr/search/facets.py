@@ -23,7 +23,7 @@ def count_facets(connection: Connection, viewer: Viewer, keys: Sequence[Document
         GROUP BY label.field, label.value
         ORDER BY count(*) DESC, label.value
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         ids=array_literal(key[0] for key in keys),
         numbers=array_literal(key[1] for key in keys),
     )

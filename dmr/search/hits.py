@@ -47,7 +47,7 @@ def load_hits(
         ) found
         ORDER BY wanted.rank
         """,
-        viewer=viewer,
+        viewer=viewer.id,
         ids=array_literal(key[0] for key in keys),
         numbers=array_literal(key[1] for key in keys),
         positions=array_literal(positions),

@@ -97,7 +97,7 @@ def match_documents(
             WHERE term = wanted AND (repository_id IN (SELECT id FROM visible)) IS TRUE
         ) found
         """,
-        viewer=scope.viewer,
+        viewer=scope.viewer.id,
         repository_id=scope.repository_id,
         terms=array_literal(scoring.union(scope.filter_terms, marks)),
     )

@@ -60,7 +60,7 @@ def find_nearest(connection: Connection, scope: Scope, question: Vectors) -> Nea
         WHERE id = coalesce(%(repository_id)s, id) AND vector_space = %(space)s
           AND embedded_passages >= passages * %(share)s
         """,
-        viewer=scope.viewer,
+        viewer=scope.viewer.id,
         repository_id=scope.repository_id,
         space=question.space,
         share=READY_SHARE,
