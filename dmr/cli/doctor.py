@@ -19,6 +19,7 @@ from dmr.search.embedder import Embedder
 from dmr.search.embedding import get_progress
 from dmr.sync.installation import find_listing_error
 from dmr.sync.leases import is_worker_alive
+from dmr.sync.state import find_states
 from dmr.sync.worker import CONNECTIONS
 from dmr.workspace.repositories import list_repositories
 
@@ -81,11 +82,10 @@ def _check_database(connection: Connection, settings: Settings) -> Iterator[Chec
         yield Check("ok", "worker", "One is running.")
     else:
         yield Check("problem", "worker", "None is running, so nothing is synced. Start `dmr worker` or `dmr serve`.")
+    states = find_states(connection)
     for each in list_repositories(connection):
-        if each.state == "failed":
-            yield Check(
-                "problem", each.name, f"{each.sync_error} `dmr repo set` changes it and `dmr sync` tries again."
-            )
+        if (state := states.get(each.id)) and state.describe(each) == "failed":
+            yield Check("problem", each.name, f"{state.error} `dmr repo set` changes it and `dmr sync` tries again.")
     if settings.github_app_id and (error := find_listing_error(connection)):
         yield Check("problem", "GitHub App", error)
     if settings.llm_provider != "none":

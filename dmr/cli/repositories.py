@@ -13,10 +13,11 @@ from dmr.cli.context import open_command, transaction
 from dmr.cli.output import print_table
 from dmr.foundation.settings import Settings, load_settings
 from dmr.sync.opening import check_source
+from dmr.sync.state import find_states
 from dmr.workspace import repositories
 from dmr.workspace.addresses import normalise_source
-from dmr.workspace.credentials import encrypt_token, rotate_tokens
-from dmr.workspace.repositories import AUDIENCES, Configuration, ManagedRepository
+from dmr.workspace.credentials import NO_CREDENTIAL, Credential, encrypt_token, get_credential, rotate_tokens
+from dmr.workspace.repositories import AUDIENCES, Configuration
 
 _name = click.argument("name", metavar="OWNER/NAME")
 
@@ -34,14 +35,15 @@ def _configuration_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _apply(settings: Settings, base: Configuration, *, token_stdin: bool, **options: Any) -> Configuration:
+def _apply(base: Configuration, **options: Any) -> Configuration:
     given = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items()}
     changes: dict[str, Any] = {name: value for name, value in given.items() if value not in (None, [])}
-    wanted = dataclasses.replace(base, **changes)
-    if token_stdin:
-        token = click.prompt("Access token", hide_input=True) if sys.stdin.isatty() else sys.stdin.read()
-        wanted = dataclasses.replace(wanted, encrypted_token=encrypt_token(settings, wanted.source, token))
-    return wanted
+    return dataclasses.replace(base, **changes)
+
+
+def _read_token(settings: Settings, source: str) -> Credential:
+    token = click.prompt("Access token", hide_input=True) if sys.stdin.isatty() else sys.stdin.read()
+    return encrypt_token(settings, source, token)
 
 
 @click.group(commands=[access.grant, access.revoke, access.list_grants])
@@ -53,13 +55,14 @@ def repo() -> None:
 @_name
 @click.argument("source")
 @_configuration_options
-def add(name: str, source: str, **options: Any) -> None:
+def add(name: str, source: str, token_stdin: bool, **options: Any) -> None:
     """Register a git URL or a local folder."""
     settings = load_settings()
-    wanted = _apply(settings, Configuration(name=name, source=normalise_source(source)), **options)
-    check_source(settings, wanted)
+    wanted = _apply(Configuration(name=name, source=normalise_source(source)), **options)
+    credential = _read_token(settings, wanted.source) if token_stdin else NO_CREDENTIAL
+    check_source(settings, wanted, credential)
     with transaction() as connection:
-        added = repositories.add_repository(connection, COMMAND_LINE, wanted)
+        added = repositories.add_repository(connection, COMMAND_LINE, wanted, credential)
     click.echo(f"Added {added.name}. A running worker syncs it now, and so does `dmr sync {added.name}`.")
 
 
@@ -68,35 +71,33 @@ def add(name: str, source: str, **options: Any) -> None:
 @click.option("--source", help="Another git URL or folder. An access token does not follow it to another host.")
 @click.option("--no-token", is_flag=True, help="Forget the access token.")
 @_configuration_options
-def set_(name: str, source: str | None, no_token: bool, **options: Any) -> None:
+def set_(name: str, source: str | None, no_token: bool, token_stdin: bool, **options: Any) -> None:
     """Change a repository. An empty folder, ref or glob restores the default."""
     with open_command() as services:
         with services.database.read() as connection:
             current = repositories.get_repository(connection, name)
-        base = repositories.with_source(current, normalise_source(source)) if source else current
-        wanted = _apply(
-            services.settings, dataclasses.replace(base, encrypted_token=None) if no_token else base, **options
-        )
-        if repositories.reads_differently(current, wanted):
-            check_source(services.settings, wanted)
+            base = repositories.with_source(current, normalise_source(source)) if source else current
+            wanted = _apply(base, **options)
+            stored = get_credential(connection, current.id, wanted.source)
+        given = _read_token(services.settings, wanted.source) if token_stdin else NO_CREDENTIAL if no_token else None
+        if token_stdin or repositories.reads_differently(current, wanted):
+            check_source(services.settings, wanted, given or stored)
         with services.database.write() as connection:
-            repositories.update_repository(connection, COMMAND_LINE, current, wanted)
+            repositories.update_repository(connection, COMMAND_LINE, current, wanted, given)
     click.echo(f"Changed {current.name}.")
 
 
 @repo.command("list")
 def list_() -> None:
     """List repositories with their last sync."""
-    with transaction() as connection:
-        found = repositories.list_repositories(connection)
-    print_table(
-        ("Repository", "Audience", "Documents", "Last sync", "Source", "State"),
-        ((each.name, each.audience, each.documents, each.synced_at, each.source, _state(each)) for each in found),
-    )
-
-
-def _state(repository: ManagedRepository) -> str:
-    return f"{repository.state}: {repository.sync_error}" if repository.sync_error else repository.state
+    rows = []
+    with open_command() as services, services.database.read() as connection:
+        states = find_states(connection)
+        for each in repositories.list_repositories(connection):
+            state = states[each.id]
+            described = ": ".join(filter(None, [state.describe(each), state.error]))
+            rows.append((each.name, each.audience, state.documents, state.synced_at, each.source, described))
+    print_table(("Repository", "Audience", "Documents", "Last sync", "Source", "State"), rows)
 
 
 @repo.command()

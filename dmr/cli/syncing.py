@@ -10,7 +10,8 @@ from dmr.foundation.errors import SourceError
 from dmr.services import Services
 from dmr.sync.leases import claim_repository
 from dmr.sync.run import Sync
-from dmr.workspace.repositories import get_repository, list_problems, list_repositories
+from dmr.sync.state import get_state, list_problems
+from dmr.workspace.repositories import get_repository, list_repositories
 
 WAIT_SECONDS = 0.2
 
@@ -57,10 +58,8 @@ def sync_now(services: Services, name: str) -> None:
     if outcome.error:
         raise SourceError(f"{claim.repository.name} was not synced. {outcome.error}")
     with database.read() as connection:
-        repository = get_repository(connection, name)
-        problems = list_problems(connection, repository)
-    click.echo(
-        f"{repository.name}: {repository.documents} documents ({outcome.changed} changed, {outcome.removed} removed)"
-    )
+        documents = get_state(connection, claim.repository.id).documents
+        problems = list_problems(connection, claim.repository.id)
+    click.echo(f"{claim.repository.name}: {documents} documents ({outcome.changed} changed, {outcome.removed} removed)")
     for each in problems:
         click.echo(printable(f"  {'skipped' if each.skipped else 'partly read'} {each.path}: {each.problem}"))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from dmr.db.queries import Connection, execute, fetch_value
 from dmr.foundation.settings import Settings
 from dmr.search.index import INDEX_VERSION
+from dmr.sync.state import SyncState, get_state
+from dmr.workspace.credentials import Credential, get_credential
 from dmr.workspace.repositories import ManagedRepository, get_repository
 
 FIRST_RETRY_SECONDS = 30
@@ -17,8 +19,12 @@ WORKER_SILENCE_SECONDS = 30
 
 @dataclass(frozen=True)
 class Claim:
-    repository: ManagedRepository
+    """The right to sync a repository, with what was stored about it when the lease was taken."""
+
     lease: uuid.UUID
+    repository: ManagedRepository
+    credential: Credential
+    state: SyncState
 
 
 def claim_repository(connection: Connection, settings: Settings, repository_id: int | None = None) -> Claim | None:
@@ -54,7 +60,10 @@ def claim_repository(connection: Connection, settings: Settings, repository_id: 
         interval=settings.sync_interval_seconds,
         version=INDEX_VERSION,
     )
-    return Claim(get_repository(connection, name), lease) if name else None
+    if name is None:
+        return None
+    repository = get_repository(connection, name)
+    return Claim(lease, repository, get_credential(connection, repository.id), get_state(connection, repository.id))
 
 
 def renew_lease(connection: Connection, settings: Settings, claim: Claim) -> bool:

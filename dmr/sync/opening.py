@@ -11,12 +11,16 @@ from dmr.sources.folder import FolderSource
 from dmr.sources.source import Source
 from dmr.sync.selection import select_files
 from dmr.workspace.addresses import is_folder
-from dmr.workspace.credentials import decrypt_token
+from dmr.workspace.credentials import NO_CREDENTIAL, Credential, decrypt_token
 from dmr.workspace.repositories import Configuration, check_configuration
 
 
 def open_source(
-    settings: Settings, repository: Configuration, budget: Budget, load_trees: Callable[[], bytes | None]
+    settings: Settings,
+    repository: Configuration,
+    credential: Credential,
+    budget: Budget,
+    load_trees: Callable[[], bytes | None],
 ) -> Source:
     if is_folder(repository.source):
         if repository.ref:
@@ -30,18 +34,18 @@ def open_source(
     if repository.source.startswith("file://"):
         return GitSource(LocalObjects(repository.source), repository.ref, budget)
     access = Access()
-    if repository.encrypted_token:
-        access = Access(decrypt_token(settings, repository.source, repository.encrypted_token))
+    if credential.encrypted_token:
+        access = Access(decrypt_token(settings, repository.source, credential.encrypted_token))
     elif repository.github_id and (installation := get_installation(settings)).serves(repository.source):
         access = Access(installation.get_token(), partial(installation.create_narrow_token, repository.github_id))
     return GitSource(RemoteObjects(repository.source, access, budget, load_trees), repository.ref, budget)
 
 
-def check_source(settings: Settings, wanted: Configuration) -> None:
+def check_source(settings: Settings, wanted: Configuration, credential: Credential = NO_CREDENTIAL) -> None:
     """Try a configuration before it is stored. Raises InvalidArgument. A remote costs one ref look-up."""
     wanted = check_configuration(wanted)
     try:
-        with closing(open_source(settings, wanted, Budget(settings), lambda: None)) as source:
+        with closing(open_source(settings, wanted, credential, Budget(settings), lambda: None)) as source:
             source.find_commit()
             if not wanted.source.startswith("http"):
                 select_files(source.list_files(), wanted)

@@ -87,7 +87,7 @@ class Sync:
 
     def _attempt(self, progress: Progress) -> Outcome:
         try:
-            if self._repository.index_version not in (None, INDEX_VERSION):
+            if self._claim.state.compiler_version not in (None, INDEX_VERSION):
                 with self._database.write(seconds=self._settings.sync_timeout_seconds) as connection:
                     rebuild_index(connection, self._repository.id, self._budget)
                     self._check_lease(connection)
@@ -101,9 +101,11 @@ class Sync:
     def _sync(self, progress: Progress) -> Outcome:
         repository, database, budget = self._repository, self._database, self._budget
         with closing(Changes()) as changes:
-            with closing(open_source(self._settings, repository, budget, self._load_trees)) as source:
+            with closing(
+                open_source(self._settings, repository, self._claim.credential, budget, self._load_trees)
+            ) as source:
                 commit = source.find_commit()
-                if commit and self._fingerprint(commit) == repository.fingerprint:
+                if commit and self._fingerprint(commit) == self._claim.state.fingerprint:
                     with database.write() as connection:
                         self._record_success(connection, commit)
                     return Outcome()

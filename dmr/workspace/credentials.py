@@ -1,6 +1,7 @@
-"""Encrypts the access tokens of private sources. The first key encrypts, and any of them decrypts."""
+"""The access tokens of private sources, stored encrypted. The first key encrypts, and any of them decrypts."""
 
 import base64
+from dataclasses import dataclass, field
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from cryptography.hazmat.primitives.hashes import SHA256
@@ -14,14 +15,40 @@ from dmr.foundation.settings import Settings, get_secret_key, is_confidential, o
 MAX_TOKEN_CHARACTERS = 4096
 
 
-def encrypt_token(settings: Settings, source: str, token: str) -> str:
+@dataclass(frozen=True)
+class Credential:
+    encrypted_token: str | None = field(default=None, repr=False)
+
+
+NO_CREDENTIAL = Credential()
+
+
+def get_credential(connection: Connection, repository_id: int, source: str | None = None) -> Credential:
+    """The stored credential. With `source`, none unless that is on the host which the repository is read from now."""
+    query = "SELECT source, encrypted_token FROM repositories WHERE id = %(id)s"
+    for stored_source, encrypted_token in fetch_rows(connection, query, id=repository_id):
+        if source is None or origin_of(source) == origin_of(stored_source):
+            return Credential(encrypted_token)
+    return NO_CREDENTIAL
+
+
+def store_credential(connection: Connection, repository_id: int, credential: Credential) -> bool:
+    """Returns whether it differs from the one that was stored."""
+    query = """
+        UPDATE repositories SET encrypted_token = %(token)s
+        WHERE id = %(id)s AND encrypted_token IS DISTINCT FROM %(token)s
+    """
+    return bool(execute(connection, query, id=repository_id, token=credential.encrypted_token))
+
+
+def encrypt_token(settings: Settings, source: str, token: str) -> Credential:
     """The source's origin is sealed in with the token, so that it cannot follow an edit to another host."""
     token = token.strip()
     if not (0 < len(token) <= MAX_TOKEN_CHARACTERS and token.isascii() and token.isprintable()):
         raise InvalidArgument("An access token is one line of ASCII text.")
     if not is_confidential(source):
         raise InvalidArgument("An access token is sent only to an https:// source.")
-    return _keys(settings).encrypt(f"{origin_of(source)}\n{token}".encode()).decode()
+    return Credential(_keys(settings).encrypt(f"{origin_of(source)}\n{token}".encode()).decode())
 
 
 def decrypt_token(settings: Settings, source: str, encrypted: str) -> str:

@@ -4,7 +4,6 @@ import dataclasses
 import posixpath
 import re
 from dataclasses import dataclass, field
-from datetime import datetime
 
 import pathspec
 from psycopg import sql
@@ -14,6 +13,7 @@ from dmr.db.queries import Connection, execute, fetch_all
 from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.foundation.settings import origin_of
 from dmr.workspace.addresses import check_name
+from dmr.workspace.credentials import NO_CREDENTIAL, Credential, store_credential
 
 AUDIENCES = ("members", "restricted", "public")
 _REF = re.compile(r"[^\s~^:?*\[\\]{1,250}")
@@ -21,6 +21,8 @@ _REF = re.compile(r"[^\s~^:?*\[\\]{1,250}")
 
 @dataclass(frozen=True, kw_only=True)
 class Configuration:
+    """What an administrator chose. The credential, the state of the sync and its lease are records of their own."""
+
     name: str
     source: str
     ref: str | None = None
@@ -28,7 +30,6 @@ class Configuration:
     include: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
     audience: str = "members"
-    encrypted_token: str | None = field(default=None, repr=False)
     github_id: int | None = None
 
 
@@ -37,35 +38,6 @@ class ManagedRepository(Configuration):
     id: int
     blocked: bool
     withdrawn: bool
-    syncing: bool
-    due: bool
-    synced_at: datetime | None
-    sync_error: str | None
-    commit: str | None
-    fingerprint: str | None
-    index_version: int | None
-    documents: int
-    passages: int
-    vector_space: str | None
-    embedded_passages: int
-
-    @property
-    def state(self) -> str:
-        states = {
-            "blocked": self.blocked,
-            "withdrawn": self.withdrawn,
-            "syncing": self.syncing,
-            "failed": self.sync_error is not None,
-            "waiting": self.synced_at is None,
-        }
-        return next((state for state, applies in states.items() if applies), "synced")
-
-
-@dataclass(frozen=True)
-class FileProblem:
-    path: str
-    skipped: bool
-    problem: str
 
 
 _CONFIGURED = [each.name for each in dataclasses.fields(Configuration)]
@@ -93,30 +65,26 @@ def check_configuration(wanted: Configuration) -> Configuration:
 
 
 def with_source(current: Configuration, source: str) -> Configuration:
-    """The configuration with another source. No credential follows it to another host."""
+    """The configuration with another source. On another host it no longer belongs to the GitHub App."""
     if origin_of(source) == origin_of(current.source):
         return dataclasses.replace(current, source=source)
-    return dataclasses.replace(current, source=source, encrypted_token=None, github_id=None)
+    return dataclasses.replace(current, source=source, github_id=None)
 
 
 def reads_differently(current: Configuration, wanted: Configuration) -> bool:
-    """Whether a change is worth trying against the source. One of audience must work while the source is down."""
-    new_token = wanted.encrypted_token not in (None, current.encrypted_token)
-    return new_token or (wanted.source, wanted.ref or None, wanted.docs or None) != (
-        current.source,
-        current.ref,
-        current.docs,
-    )
+    """Whether a change should be tried against the source first. Changing the audience must work while it is down."""
+    return (wanted.source, wanted.ref or None, wanted.docs or None) != (current.source, current.ref, current.docs)
 
 
-def add_repository(connection: Connection, actor: str, wanted: Configuration) -> ManagedRepository:
+def add_repository(
+    connection: Connection, actor: str, wanted: Configuration, credential: Credential = NO_CREDENTIAL
+) -> ManagedRepository:
     wanted = check_configuration(wanted)
     added = execute(
         connection,
         """
-        INSERT INTO repositories (name, source, ref, docs, include, exclude, audience, encrypted_token, github_id)
-        VALUES (%(name)s, %(source)s, %(ref)s, %(docs)s, %(include)s, %(exclude)s, %(audience)s,
-                %(encrypted_token)s, %(github_id)s)
+        INSERT INTO repositories (name, source, ref, docs, include, exclude, audience, github_id)
+        VALUES (%(name)s, %(source)s, %(ref)s, %(docs)s, %(include)s, %(exclude)s, %(audience)s, %(github_id)s)
         ON CONFLICT DO NOTHING
         """,
         **{name: getattr(wanted, name) for name in _CONFIGURED},
@@ -124,25 +92,38 @@ def add_repository(connection: Connection, actor: str, wanted: Configuration) ->
     if not added:
         raise InvalidArgument(f"There is already a repository {wanted.name}.")
     audit.record(connection, actor, "repository.added", wanted.name, wanted.audience)
-    return get_repository(connection, wanted.name)
+    repository = get_repository(connection, wanted.name)
+    store_credential(connection, repository.id, credential)
+    return repository
 
 
-def update_repository(connection: Connection, actor: str, current: ManagedRepository, wanted: Configuration) -> None:
-    """Store what differs between `current` and `wanted`, and ask for a sync."""
+def update_repository(
+    connection: Connection,
+    actor: str,
+    current: ManagedRepository,
+    wanted: Configuration,
+    credential: Credential | None = None,
+) -> None:
+    """Store what differs between `current` and `wanted`, and ask for a sync.
+
+    With no `credential` the stored one stays, unless the source moves to another host.
+    """
     wanted = check_configuration(wanted)
+    if credential is None and origin_of(wanted.source) != origin_of(current.source):
+        credential = NO_CREDENTIAL
     changed = [name for name in _CONFIGURED if getattr(wanted, name) != getattr(current, name)]
-    if not changed:
+    labels = [f"{name} {getattr(wanted, name)}" if name in ("audience", "name") else name for name in changed]
+    if credential and store_credential(connection, current.id, credential):
+        labels.append("token")
+    if not labels:
         return
     if (other := find_repository(connection, wanted.name)) and other.id != current.id:
         raise InvalidArgument(f"There is already a repository {wanted.name}.")
-    # Only those columns, so that a slow edit does not undo someone else's change of the audience.
-    assignments = sql.SQL(", ").join(
-        sql.SQL("{} = {}").format(sql.Identifier(name), sql.Placeholder(name)) for name in changed
-    )
-    query = sql.SQL("UPDATE repositories SET {}, sync_due_at = now() WHERE id = %(id)s").format(assignments)
+    # Only the changed columns, so that a slow edit does not undo someone else's change of the audience.
+    assignments = sql.Composed([sql.SQL("{} = {}, ").format(sql.Identifier(n), sql.Placeholder(n)) for n in changed])
+    query = sql.SQL("UPDATE repositories SET {} sync_due_at = now() WHERE id = %(id)s").format(assignments)
     execute(connection, query, id=current.id, **{name: getattr(wanted, name) for name in changed})
-    labels = {"audience": f"audience {wanted.audience}", "encrypted_token": "token", "name": f"name {wanted.name}"}
-    audit.record(connection, actor, "repository.changed", current.name, ", ".join(labels.get(n, n) for n in changed))
+    audit.record(connection, actor, "repository.changed", current.name, ", ".join(labels))
 
 
 def set_blocked(connection: Connection, actor: str, repository: ManagedRepository, *, blocked: bool) -> None:
@@ -161,10 +142,7 @@ def list_repositories(connection: Connection, *, name: str | None = None) -> lis
         connection,
         ManagedRepository,
         """
-        SELECT id, name, source, ref, docs, include, exclude, audience, encrypted_token, github_id, blocked,
-               withdrawn, coalesce(lease_expires_at > now(), false) AS syncing, sync_due_at <= now() AS due,
-               synced_at, sync_error, commit, fingerprint, index_version, documents, passages, vector_space,
-               embedded_passages
+        SELECT id, name, source, ref, docs, include, exclude, audience, github_id, blocked, withdrawn
         FROM repositories
         WHERE %(name)s::text IS NULL OR lower(name) = lower(%(name)s)
         ORDER BY lower(name)
@@ -182,21 +160,6 @@ def get_repository(connection: Connection, name: str) -> ManagedRepository:
     if repository is None:
         raise NotFound("There is no repository with that name.")
     return repository
-
-
-def list_problems(connection: Connection, repository: ManagedRepository) -> list[FileProblem]:
-    """The files that stand skipped or partly read."""
-    return fetch_all(
-        connection,
-        FileProblem,
-        """
-        SELECT path, skipped, problem
-        FROM files
-        WHERE repository_id = %(id)s AND problem IS NOT NULL
-        ORDER BY skipped DESC, path
-        """,
-        id=repository.id,
-    )
 
 
 def _check_globs(globs: list[str]) -> list[str]:

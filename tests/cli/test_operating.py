@@ -19,7 +19,7 @@ def test_the_doctor_names_each_problem_and_its_cure(site, postgres):
         assert "PORT" in problems(PORT="many")
         assert "DATABASE_URL" in problems(DATABASE_URL=postgres.url("absent"))
         site.register("acme/gone", site.folder / "gone")
-        wait_for(lambda: site.repository("acme/gone").state == "failed")
+        wait_for(lambda: (state := site.sync_state("acme/gone")).error and not state.syncing)
         assert "acme/gone" in problems()
     with postgres.database("template0") as url:
         assert "dmr migrate" in problems(DATABASE_URL=url)

@@ -68,7 +68,7 @@ def test_a_repositorys_page_shows_its_trouble(site, admin):
     text = admin.get("/admin/repositories/acme/docs").text
     assert all(part in text for part in ("No worker is running", "no Markdown file", "bad.md", "not UTF-8"))
     admin.post("/admin/repositories/acme/docs/sync")
-    assert site.repository().due
+    assert site.sync_state().due
     admin.post("/admin/repositories/acme/docs", name="acme/renamed", audience="public")
     assert site.repository("acme/renamed").audience == "public"
     admin.post("/admin/repositories/acme/renamed/remove")

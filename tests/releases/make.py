@@ -42,7 +42,7 @@ def fill(site):
     site.add({"a.md": "Blocked."}, "acme/blocked")
     site.block("acme/blocked")
     source = "https://git.example.com/acme/private"
-    site.register("acme/private", source, ref="v1", encrypted_token=encrypt_token(site.settings, source, "git secret"))
+    site.register("acme/private", source, ref="v1", credential=encrypt_token(site.settings, source, "git secret"))
     site.embed()
     site.switch("oauth")
     add_person(site, "admin@example.com", admin=True)

@@ -16,7 +16,9 @@ from dmr.foundation.settings import SETTING_FIELDS, load_settings
 from dmr.search.embedding import Embedding
 from dmr.sync.leases import claim_repository
 from dmr.sync.run import Sync
+from dmr.sync.state import get_state, list_problems
 from dmr.workspace import repositories, switches
+from dmr.workspace.credentials import NO_CREDENTIAL
 
 ROOT = Path(__file__).parents[2]
 _MACHINE_SETTINGS = ("DMR_CACHE", "DMR_POSTGRES_BIN")
@@ -128,8 +130,9 @@ class Site:
     def switch(self, key, on=True):
         self.do(switches.set_switch, key, on=on)
 
-    def register(self, name, source, **options):
-        self.do(repositories.add_repository, repositories.Configuration(name=name, source=str(source), **options))
+    def register(self, name, source, credential=NO_CREDENTIAL, **options):
+        wanted = repositories.Configuration(name=name, source=str(source), **options)
+        self.do(repositories.add_repository, wanted, credential)
 
     def add(self, files, name="acme/docs", **options):
         """Register a folder of these files and sync it."""
@@ -146,6 +149,11 @@ class Site:
         with self.database.read() as connection:
             return repositories.get_repository(connection, name)
 
+    def sync_state(self, name="acme/docs"):
+        repository = self.repository(name)
+        with self.database.read() as connection:
+            return get_state(connection, repository.id)
+
     def block(self, name="acme/docs", blocked=True):
         self.do(repositories.set_blocked, self.repository(name), blocked=blocked)
 
@@ -160,7 +168,7 @@ class Site:
     def problems(self, name="acme/docs"):
         repository = self.repository(name)
         with self.database.read() as connection:
-            return {each.path: each.problem for each in repositories.list_problems(connection, repository)}
+            return {each.path: each.problem for each in list_problems(connection, repository.id)}
 
     def dmr(self, *arguments, stdin=None):
         return run_dmr(self.environment, *arguments, stdin=stdin)

@@ -1,11 +1,10 @@
 """Private sources, on a real `git http-backend` that asks for a token."""
 
 import base64
-import dataclasses
 
 import pytest
 
-from dmr.workspace import repositories
+from dmr.workspace.credentials import Credential
 from tests.support.git_server import LoopbackServer
 from tests.support.portal import signed_in
 
@@ -77,7 +76,8 @@ def test_force_pushes_renames_deletions_and_a_new_default_branch_come_out_right(
 def test_two_versions_are_served_under_two_names(site, remote):
     remote.git("tag", "-a", "v1", "-m", "First")
     remote.commit({"docs/a.md": "newer"})
-    site.do(repositories.add_repository, dataclasses.replace(site.repository(), name="acme/docs@v1", ref="v1"))
+    [(encrypted,)] = site.sql("SELECT encrypted_token FROM repositories")
+    site.register("acme/docs@v1", remote.url, Credential(encrypted), ref="v1")
     assert (site.sync().error, site.sync("acme/docs@v1").error) == (None, None)
     assert [site.read("docs/a.md", name)["body"] for name in ("acme/docs", "acme/docs@v1")] == ["newer", "alpha"]
 

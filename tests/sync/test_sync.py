@@ -70,7 +70,7 @@ def test_a_failed_sync_keeps_the_last_good_content_and_backs_off(site):
     assert site.find("alpha") == ["a.md"]
     assert "no Markdown" not in str(site.result("get_repository", repository="acme/docs"))
     site.edit({"b.md": "beta"})
-    assert site.repository().sync_error is None
+    assert site.sync_state().error is None
 
 
 def test_a_sync_that_lost_its_lease_publishes_nothing(site):

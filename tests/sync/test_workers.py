@@ -61,8 +61,8 @@ def test_only_a_verified_webhook_makes_a_repository_due(site, remote):
     ):
         assert [send(site, body, secret) for secret in ("wrong", "", "é")] == [401] * 3
         assert (send(site, "[]"), send(site, '{"repository": {"id": 1e99}, "project": 5}')) == (400, 202)
-        assert not site.repository().due
-        assert (send(site, body), site.repository().due) == (202, True)
+        assert not site.sync_state().due
+        assert (send(site, body), site.sync_state().due) == (202, True)
         site.sync()
     assert github(site, '{"zen": "Yes."}', event="ping") == 202
     assert [github(site, "{}".ljust(25 * 2**20 + more)) for more in (0, 1)] == [202, 413]
@@ -113,7 +113,11 @@ def test_sigterm_during_a_sync_leaves_it_due(site, git_server, remote):
         assert arrived.wait(30)
         assert worker.stop() == 0
     release.set()
-    assert (site.repository().due, site.repository().state, len(site.find("old"))) == (True, "synced", 3)
+    assert (site.sync_state().due, site.sync_state().describe(site.repository()), len(site.find("old"))) == (
+        True,
+        "synced",
+        3,
+    )
 
 
 def test_silent_remotes_hold_up_the_rest_no_longer_than_their_time_limit(site):
@@ -125,7 +129,7 @@ def test_silent_remotes_hold_up_the_rest_no_longer_than_their_time_limit(site):
         site.register("acme/docs", write_files(site.folder / "docs", {"a.md": "alpha"}))
         with Worker(site):
             wait_for(lambda: site.find("alpha"))
-            assert "DMR_SYNC_TIMEOUT_SECONDS" in wait_for(lambda: site.repository("slow/r0").sync_error)
+            assert "DMR_SYNC_TIMEOUT_SECONDS" in wait_for(lambda: site.sync_state("slow/r0").error)
         over.set()
 
 

@@ -13,9 +13,10 @@ from dmr.search.embedding import get_progress
 from dmr.sync.installation import find_listing_error
 from dmr.sync.leases import is_worker_alive, request_sync
 from dmr.sync.opening import check_source
+from dmr.sync.state import find_states, get_state, list_problems
 from dmr.workspace import grants, repositories
 from dmr.workspace.addresses import normalise_portal_source, suggest_name
-from dmr.workspace.credentials import encrypt_token
+from dmr.workspace.credentials import NO_CREDENTIAL, Credential, encrypt_token, get_credential
 from dmr.workspace.repositories import Configuration, ManagedRepository
 
 CHECK_SECONDS = 15
@@ -36,7 +37,7 @@ def back_to(name: str, message: str) -> ResponseReturnValue:
 
 
 def _apply_form(base: Configuration) -> Configuration:
-    wanted = dataclasses.replace(
+    return dataclasses.replace(
         base,
         name=form_text("name") or base.name,
         ref=form_text("ref") or None,
@@ -45,14 +46,18 @@ def _apply_form(base: Configuration) -> Configuration:
         include=form_text("include").splitlines(),
         exclude=form_text("exclude").splitlines(),
     )
+
+
+def _read_credential(source: str) -> Credential | None:
+    """None when the form leaves the access token as it is."""
     if token := form_text("token"):
-        return dataclasses.replace(wanted, encrypted_token=encrypt_token(services().settings, wanted.source, token))
-    return dataclasses.replace(wanted, encrypted_token=None) if "no_token" in request.form else wanted
+        return encrypt_token(services().settings, source, token)
+    return NO_CREDENTIAL if "no_token" in request.form else None
 
 
-def _check(wanted: Configuration) -> None:
+def _check(wanted: Configuration, credential: Credential) -> None:
     with deadline(CHECK_SECONDS, InvalidArgument(f"The git server did not answer in {CHECK_SECONDS} seconds.")):
-        check_source(services().settings, wanted)
+        check_source(services().settings, wanted, credential)
 
 
 @blueprint.get("")
@@ -61,6 +66,7 @@ def index(error: str | None = None) -> str:
     with read() as connection:
         shown = {
             "repositories": repositories.list_repositories(connection),
+            "states": find_states(connection),
             "worker_alive": is_worker_alive(connection),
             "github_error": find_listing_error(connection) if services().settings.github_app_id else None,
             "embedding": get_progress(connection) if services().embedder.enabled else None,
@@ -73,9 +79,10 @@ def add() -> ResponseReturnValue:
     try:
         source = normalise_portal_source(form_text("source"), services().settings)
         wanted = _apply_form(Configuration(name=suggest_name(source), source=source))
-        _check(wanted)
+        credential = _read_credential(source) or NO_CREDENTIAL
+        _check(wanted, credential)
         with write() as connection:
-            added = repositories.add_repository(connection, actor(), wanted)
+            added = repositories.add_repository(connection, actor(), wanted, credential)
     except InvalidArgument as error:
         return index(str(error)), 400
     return back_to(added.name, "The repository is added. The worker syncs it now.")
@@ -87,7 +94,9 @@ def show(owner: str, name: str, error: str | None = None) -> str:
     with read() as connection:
         shown = {
             "grants": grants.list_grants(connection, repository),
-            "problems": repositories.list_problems(connection, repository),
+            "problems": list_problems(connection, repository.id),
+            "sync": get_state(connection, repository.id),
+            "has_token": get_credential(connection, repository.id) != NO_CREDENTIAL,
             "worker_alive": is_worker_alive(connection),
         }
     return render_template("admin/repository.html", managed=repository, most=MAX_SHOWN_PROBLEMS, error=error, **shown)
@@ -101,10 +110,13 @@ def edit(owner: str, name: str) -> ResponseReturnValue:
         if form_text("source") not in ("", current.source):
             base = repositories.with_source(current, normalise_portal_source(form_text("source"), services().settings))
         wanted = repositories.check_configuration(_apply_form(base))
-        if repositories.reads_differently(current, wanted):
-            _check(wanted)
+        credential = _read_credential(wanted.source)
+        if form_text("token") or repositories.reads_differently(current, wanted):
+            with read() as connection:
+                stored = get_credential(connection, current.id, wanted.source)
+            _check(wanted, credential or stored)
         with write() as connection:
-            repositories.update_repository(connection, actor(), current, wanted)
+            repositories.update_repository(connection, actor(), current, wanted, credential)
     except InvalidArgument as error:
         return show(owner, name, str(error)), 400
     return back_to(wanted.name, "Saved.")
