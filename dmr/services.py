@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dmr.db.pool import Database
+from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import Settings
 from dmr.search.embedder import Embedder
 
@@ -12,3 +13,4 @@ class Services:
     settings: Settings
     database: Database
     embedder: Embedder
+    sandbox: Sandbox

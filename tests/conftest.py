@@ -18,7 +18,7 @@ from dmr.db.migrate import migrate
 from dmr.foundation.settings import load_settings
 from tests.support.git_server import GitServer
 from tests.support.processes import Server
-from tests.support.site import ROOT, Site, clean_environment
+from tests.support.site import ROOT, SANDBOX, Site, clean_environment
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
@@ -27,6 +27,10 @@ hypothesis.settings.load_profile("seeded")
 
 # A shell starts a background job with Ctrl-C ignored, which the processes under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_sessionfinish():
+    SANDBOX.close()
 
 
 @contextmanager

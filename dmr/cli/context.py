@@ -12,12 +12,15 @@ from dmr.db.pool import Database
 from dmr.db.queries import Connection
 from dmr.foundation.garbage_collection import collect_less
 from dmr.foundation.logs import configure_logs
+from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import Settings, load_settings
 from dmr.search.embedder import Embedder
 from dmr.services import Services
 
 # Removing a large repository is the slowest thing a command does in one transaction.
 COMMAND_SECONDS = 600
+# Two let a sync use a second core. More would wait for the one process that writes what they parse.
+SANDBOX_CHILDREN = 2
 
 
 @contextmanager
@@ -28,8 +31,9 @@ def open_services(settings: Settings | None = None, *, connections: int = 2, cor
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     with database_url(settings) as url:
         migrate(url)
-        with closing(Database(url, size=connections)) as database:
-            yield Services(dataclasses.replace(settings, database_url=url), database, Embedder(settings, cores=cores))
+        with closing(Database(url, size=connections)) as database, closing(Sandbox(SANDBOX_CHILDREN)) as sandbox:
+            embedder = Embedder(settings, cores=cores)
+            yield Services(dataclasses.replace(settings, database_url=url), database, embedder, sandbox)
 
 
 @contextmanager

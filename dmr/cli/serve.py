@@ -61,6 +61,7 @@ def serve(sources: Sequence[str], port: int | None, demo: str | None) -> None:
                 _check_running(web, worker)
             _greet(services)
             services.database.close()
+            services.sandbox.close()
             while True:
                 _check_running(web, worker)
 

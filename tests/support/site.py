@@ -12,6 +12,7 @@ import psycopg
 
 from dmr.accounts import tokens, users
 from dmr.factory import create_app
+from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import SETTING_FIELDS, load_settings
 from dmr.search.embedding import Embedding
 from dmr.sync.leases import claim_repository
@@ -21,6 +22,8 @@ from dmr.workspace import repositories, switches
 from dmr.workspace.credentials import NO_CREDENTIAL
 
 ROOT = Path(__file__).parents[2]
+# Shared, because starting a child takes longer than most tests.
+SANDBOX = Sandbox(2)
 _MACHINE_SETTINGS = ("DMR_CACHE", "DMR_POSTGRES_BIN")
 
 
@@ -90,7 +93,7 @@ class Site:
         self.close()
         self.environment |= {name: str(value) for name, value in settings.items()}
         self.settings = load_settings(self.environment)
-        self.app = create_app(self.settings)
+        self.app = create_app(self.settings, sandbox=SANDBOX)
         self.services = self.app.extensions["dmr"]
         self.database = self.services.database
         self.http = self.app.test_client(use_cookies=False)
