@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from dmr.db.queries import Connection, copy_rows, execute, fetch_rows
 from dmr.pages.parsing import parse_document
-from dmr.search.index import INDEX_VERSION, IndexWriter
+from dmr.search.index import INDEX_VERSION
+from dmr.search.index_writer import IndexWriter
 from dmr.sources.budget import Budget
 from dmr.sync.changes import Changes
 from dmr.sync.records import FileRecord, record_document
