@@ -1,0 +1,106 @@
+"""The one model of a page: what a file is compiled into, and what everything else reads."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from dmr.foundation.errors import NotFound
+
+# Raise it whenever the same file would give another page, passage or term. Workers then compile stored pages again.
+COMPILER_VERSION = 2
+# The dialect of a page that could not be parsed, whose text is shown as it is.
+PLAIN_TEXT = "plain"
+
+
+class Heading(NamedTuple):
+    depth: int
+    text: str
+    slug: str
+    # Lines count from 0 in the page's text.
+    line: int
+
+
+class Link(NamedTuple):
+    # As written.
+    target: str
+    line: int
+    is_image: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    path: str
+    title: str
+    description: str | None
+    type: str | None
+    status: str | None
+    tags: list[str]
+    # Whether the Open Knowledge Format reserves its file name, as it does index.md.
+    reserved: bool
+    stale_after: str | None
+    frontmatter: dict[str, Any]
+    # The file as written, and the offset at which its frontmatter ends.
+    source: str
+    body_start: int
+    # The page's Markdown, when that is not simply the rest of the source.
+    converted: str | None
+    # Which additions to Markdown the text may hold, such as "mdx".
+    dialect: str
+    headings: list[Heading]
+    # Each name that a link's #fragment may use, besides the headings' slugs, with its line.
+    anchors: dict[str, int]
+    links: list[Link]
+
+    @property
+    def text(self) -> str:
+        """The Markdown that tools return, and from which sections, passages and HTML are made."""
+        return self.source[self.body_start :] if self.converted is None else self.converted
+
+    @property
+    def title_heading(self) -> Heading | None:
+        """The first heading, if it only repeats the title."""
+        first = next(iter(self.headings), None)
+        return first if first and first.depth == 1 and first.text == self.title else None
+
+    def read_section(self, wanted: str) -> str:
+        """From the heading with that slug or text to the next one as high. Raises NotFound."""
+        wanted = wanted.strip()
+        names = (wanted.casefold(), wanted.lstrip("# ").casefold())
+        matching = [each for each in self.headings if each.slug == wanted.lstrip("#")] or [
+            each for each in self.headings if each.text.casefold() in names or each.slug in names
+        ]
+        if not matching:
+            raise NotFound("The document has no such section. Read it without `section` to see its headings.")
+        start = matching[0]
+        ends = (each.line for each in self.headings if each.line > start.line and each.depth <= start.depth)
+        return "\n".join(self.text.split("\n")[start.line : next(ends, None)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredPage(Page):
+    """A page with its place in a repository."""
+
+    repository_id: int
+    repository: str
+    number: int
+    # The file that it was made from: its own path, or an API description.
+    file: str
+    # Its address below /owner/name/.
+    route: str
+    updated_at: datetime
+    compiler_version: int
+
+
+@dataclass(frozen=True)
+class PageEntry:
+    """What a list shows of a stored page."""
+
+    repository: str
+    number: int
+    path: str
+    route: str
+    title: str
+    description: str | None
+    type: str | None
+    status: str | None
+    reserved: bool
