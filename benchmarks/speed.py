@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.harness import Client, Deployment, deployment, load_questions, median_times, qmd, report, scratch_folder
 from dmr.db.pool import Database
-from dmr.pages.parsing import decode, parse_document
+from dmr.pages.parsing import decode, draft_markdown, find_title, parse_text
 from dmr.workspace.repositories import Configuration, add_repository
 
 SAMPLED_TITLES = 165
@@ -23,7 +23,8 @@ def megabytes(folder: Path) -> float:
 def sample_titles(folder: Path) -> list[str]:
     """Keyword queries that are sure to have hits: the first three words of pages' titles."""
     paths = random.Random(1).sample(sorted(folder.rglob("*.md")), SAMPLED_TITLES)
-    return [" ".join(parse_document(p.name, decode(p.read_bytes())).title.split()[:3])[:256] for p in paths]
+    drafts = [draft_markdown(path.name, decode(path.read_bytes())) for path in paths]
+    return [" ".join(find_title(each, parse_text(each.text, each.dialect)).split()[:3])[:256] for each in drafts]
 
 
 def add_folders(site: Deployment, folders: list[Path]) -> None:

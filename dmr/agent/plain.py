@@ -13,7 +13,6 @@ from dmr.agent.tool import Call
 from dmr.agent.tools import TOOLS
 from dmr.agent.tools.doccupine import GET_DOC, LIST_DOCS, SEARCH_DOCS
 from dmr.agent.tools.okf import VALIDATE_OKF_DOCUMENT
-from dmr.catalog.pages import count_passages
 from dmr.foundation.errors import InvalidArgument, NotFound, TooLarge, Unavailable
 
 MAX_PARAMS_BYTES = 8192
@@ -55,8 +54,8 @@ def answer_plain(call: Call, body: dict[str, Any]) -> Reply:
 
 def answer_discovery(call: Call) -> Reply:
     try:
-        with call.read() as connection:
-            passages, embedded = count_passages(connection, call.viewer)
+        with call.read() as reader:
+            passages, embedded = reader.count_passages()
     except Unavailable as error:
         raise Refusal("unavailable") from error
     ready = passages > 0 and (embedded or not call.services.embedder.enabled)

@@ -9,7 +9,7 @@ from dmr.agent.calls import call_tool
 from dmr.agent.rpc_error import RpcError
 from dmr.agent.tool import Call
 from dmr.agent.tools.doccupine import GET_DOC, LIST_DOCS, MAX_LISTED_PAGES
-from dmr.catalog.pages import URI_SCHEME
+from dmr.catalog import URI_SCHEME
 from dmr.foundation.errors import Unavailable
 
 LIST = {

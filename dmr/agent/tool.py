@@ -9,8 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dmr.agent.arguments import Arguments
-from dmr.catalog.urls import page_path
-from dmr.db.queries import Connection
+from dmr.catalog import Reader, page_path
 from dmr.db.viewer import Viewer
 from dmr.foundation.errors import TimedOut
 from dmr.services import Services
@@ -35,12 +34,12 @@ class Call:
         return max(self.deadline - time.monotonic(), 0)
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def read(self) -> Iterator[Reader]:
         if not self.lanes.acquire(timeout=self.seconds_left):
             raise TimedOut("No connection came free in time.")
         try:
             with self.services.database.read(seconds=self.seconds_left) as connection:
-                yield connection
+                yield Reader(connection, self.viewer)
         finally:
             self.lanes.release()
 

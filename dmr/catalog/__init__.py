@@ -1,1 +1,37 @@
-"""Reads for a viewer, shared by the tools and the portal. Every query joins `visible_repositories`."""
+"""Every read of repository content for a person or an agent. Each query joins `visible_repositories`.
+
+The edges may import this module and nothing inside the package, which import-linter checks.
+"""
+
+from dmr.catalog.html import store_html
+from dmr.catalog.links import Targets
+from dmr.catalog.naming import URI_SCHEME, normalise_path
+from dmr.catalog.reader import Reader
+from dmr.catalog.repositories import Repository
+from dmr.catalog.searching import Filters
+from dmr.catalog.tree import Outline, list_ancestors
+from dmr.catalog.urls import ROOT_FOLDER, page_path
+from dmr.search.facets import FIELDS as FACET_FIELDS
+from dmr.search.hits import Hit
+from dmr.search.question_search import MAX_QUESTION_CHARACTERS
+from dmr.search.snippets import Highlighter
+from dmr.search.word_search import MAX_QUERY_CHARACTERS
+
+__all__ = [
+    "FACET_FIELDS",
+    "MAX_QUERY_CHARACTERS",
+    "MAX_QUESTION_CHARACTERS",
+    "ROOT_FOLDER",
+    "URI_SCHEME",
+    "Filters",
+    "Highlighter",
+    "Hit",
+    "Outline",
+    "Reader",
+    "Repository",
+    "Targets",
+    "list_ancestors",
+    "normalise_path",
+    "page_path",
+    "store_html",
+]

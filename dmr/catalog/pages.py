@@ -1,152 +1,121 @@
-"""Documents across repositories, each named by one path: owner/name/path."""
+"""Pages, and the images that they show, as a viewer sees them."""
 
-import re
-from dataclasses import dataclass
+import posixpath
+from collections.abc import Collection
+from typing import Any
 
-from dmr.catalog.documents import decode_path
-from dmr.db.queries import Connection, fetch_all, fetch_rows
-from dmr.db.viewer import Viewer
-from dmr.foundation.errors import NotFound
+from dmr.catalog.repositories import Repository, RepositoryReads
+from dmr.okf.guidelines import FILE_NAME as GUIDELINES_FILE
+from dmr.okf.lifecycle import list_successor_paths
+from dmr.pages.page import Heading, Link, PageEntry, StoredPage
 
-URI_SCHEME = "docs://"
-# What Doccupine puts around a route: app/(site)/…/page.tsx.
-_NEXT_JS_PARTS = re.compile(r"^app/(?:\([^/]*\)/)?|(?:(?<=/)|^)page\.[jt]sx?$")
-
-
-@dataclass(frozen=True)
-class Page:
-    repository: str
-    path: str
-    route: str
-    title: str
-
-
-@dataclass(frozen=True)
-class WholePage(Page):
-    source: str
-    body_start: int
-
-    @property
-    def body(self) -> str:
-        return self.source[self.body_start :]
+# The start of every query for whole pages, and of every query for entries.
+PAGES = """
+    SELECT r.id AS repository_id, r.name AS repository, d.number, d.path, d.file, d.route, d.title, d.description,
+           d.type, d.status, d.tags, d.reserved, d.stale_after, d.frontmatter, d.source, d.body_start, d.converted,
+           d.dialect, d.headings, d.anchors, d.links, d.updated_at, d.compiler_version
+    FROM visible_repositories(%(viewer)s) r
+    JOIN documents d ON d.repository_id = r.id
+"""
+ENTRIES = """
+    SELECT r.name AS repository, d.number, d.path, d.route, d.title, d.description, d.type, d.status, d.reserved
+    FROM visible_repositories(%(viewer)s) r
+    JOIN documents d ON d.repository_id = r.id
+"""
 
 
-def list_pages(connection: Connection, viewer: Viewer, *, containing: str, offset: int, limit: int) -> list[Page]:
-    """Those whose whole path holds `containing`, by repository and path."""
-    return fetch_all(
-        connection,
-        Page,
-        """
-        SELECT r.name AS repository, d.path, d.route, d.title
-        FROM visible_repositories(%(viewer)s) r
-        JOIN documents d ON d.repository_id = r.id
-        WHERE strpos(r.name || '/' || d.path, %(containing)s) > 0
-        ORDER BY lower(r.name), d.path
-        OFFSET %(offset)s LIMIT %(limit)s
-        """,
-        viewer=viewer.id,
-        containing=containing,
-        offset=offset,
-        limit=limit,
-    )
+class PageReads(RepositoryReads):
+    def find_page(
+        self, repository: Repository, *, path: str | None = None, route: str | None = None
+    ) -> StoredPage | None:
+        found = self._pages(
+            """
+            WHERE r.id = %(id)s AND d.number = coalesce(
+                (SELECT number FROM documents WHERE repository_id = %(id)s AND path = %(path)s),
+                (SELECT number FROM documents WHERE repository_id = %(id)s AND route = %(route)s)
+            )
+            """,
+            id=repository.id,
+            path=path,
+            route=route,
+        )
+        return next(iter(found), None)
+
+    def find_front_page(self, repository: Repository) -> StoredPage | None:
+        """The root README, or else the docs folder's index or README."""
+        inside = (posixpath.join(repository.docs_folder, name) for name in ("index", "README", "_index"))
+        found = (self.find_page(repository, route=route) for route in ("README", "readme", "Readme", *inside))
+        return next(filter(None, found), None)
+
+    def find_guidelines(self, repository: Repository) -> StoredPage | None:
+        """In any letter case, in the docs folder and then in its guides/."""
+        found = self._pages(
+            """
+            WHERE r.id = %(id)s AND lower(d.path) IN (lower(%(first)s COLLATE "C"), lower(%(second)s COLLATE "C"))
+            ORDER BY length(d.path), d.path
+            LIMIT 1
+            """,
+            id=repository.id,
+            first=posixpath.join(repository.docs_folder, GUIDELINES_FILE),
+            second=posixpath.join(repository.docs_folder, "guides", GUIDELINES_FILE),
+        )
+        return next(iter(found), None)
+
+    def list_pages(self, repository: Repository, *, after: str, limit: int) -> list[StoredPage]:
+        """Those whose paths follow `after`."""
+        clauses = "WHERE r.id = %(id)s AND d.path > %(after)s ORDER BY d.path LIMIT %(limit)s"
+        return self._pages(clauses, id=repository.id, after=after, limit=limit)
+
+    def list_entries(self, repository: Repository, *, limit: int | None) -> list[PageEntry]:
+        """By path."""
+        return self._entries("WHERE r.id = %(id)s ORDER BY d.path LIMIT %(limit)s", id=repository.id, limit=limit)
+
+    def list_all_entries(self, *, containing: str, offset: int, limit: int) -> list[PageEntry]:
+        """Those whose owner/name/path holds `containing`, by repository and path."""
+        return self._entries(
+            """
+            WHERE strpos(r.name || '/' || d.path, %(containing)s) > 0
+            ORDER BY lower(r.name), d.path
+            OFFSET %(offset)s LIMIT %(limit)s
+            """,
+            containing=containing,
+            offset=offset,
+            limit=limit,
+        )
+
+    def find_successor(self, repository: Repository, page: StoredPage) -> PageEntry | None:
+        """The page that replaces a deprecated one, when it names one that exists."""
+        paths = list_successor_paths(page.frontmatter, page.path, repository.docs_folder, repository.okf_version)
+        entries = self._find_entries(repository, paths) if paths else {}
+        return next((entries[path] for path in paths if path in entries), None)
+
+    def find_image(self, repository: Repository, path: str) -> bytes | None:
+        content: bytes | None = self._value(
+            """
+            SELECT i.content
+            FROM visible_repositories(%(viewer)s) r
+            JOIN images i ON i.repository_id = r.id
+            WHERE r.id = %(id)s AND i.path = %(path)s
+            """,
+            id=repository.id,
+            path=path,
+        )
+        return content
+
+    def _find_entries(self, repository: Repository, paths: Collection[str]) -> dict[str, PageEntry]:
+        entries = self._entries("WHERE r.id = %(id)s AND d.path = ANY(%(paths)s)", id=repository.id, paths=list(paths))
+        return {entry.path: entry for entry in entries}
+
+    def _entries(self, clauses: str, /, **parameters: object) -> list[PageEntry]:
+        return self._all(PageEntry, ENTRIES + clauses, **parameters)
+
+    def _pages(self, clauses: str, /, **parameters: object) -> list[StoredPage]:
+        return list(map(_build_page, self._all(dict, PAGES + clauses, **parameters)))
 
 
-def list_whole_pages(connection: Connection, viewer: Viewer, name: str, *, after: str, limit: int) -> list[WholePage]:
-    """Those of one repository whose paths follow `after`."""
-    return fetch_all(
-        connection,
-        WholePage,
-        """
-        SELECT %(name)s::text AS repository, path, route, title, source, body_start
-        FROM documents
-        WHERE repository_id = (SELECT id FROM visible_repositories(%(viewer)s) WHERE name = %(name)s)
-          AND path > %(after)s
-        ORDER BY path
-        LIMIT %(limit)s
-        """,
-        viewer=viewer.id,
-        name=name,
-        after=after,
-        limit=limit,
-    )
-
-
-def get_page(connection: Connection, viewer: Viewer, reference: str) -> WholePage:
-    """By its whole path or URI, or by a shorter form that names exactly one visible page. Raises NotFound."""
-    for spelling in dict.fromkeys([reference, decode_path(reference.strip()).replace("\\", "/")]):
-        whole = spelling.removeprefix(URI_SCHEME).lstrip("/")
-        route = _NEXT_JS_PARTS.sub("", whole).strip("/")
-        for wanted in dict.fromkeys([whole, route]):
-            if found := _find_by_whole_path(connection, viewer, wanted, is_uri=spelling.startswith(URI_SCHEME)):
-                return _load(connection, viewer, found[0])
-        for wanted in dict.fromkeys([whole, route]):
-            found = _find_by_short_form(connection, viewer, wanted)
-            if len(found) > 1:
-                raise NotFound("That names several pages. Give the whole path, as search_docs or list_docs does.")
-            if found:
-                return _load(connection, viewer, found[0])
-    raise NotFound("Document not found")
-
-
-def count_passages(connection: Connection, viewer: Viewer) -> tuple[int, bool]:
-    """How many passages the viewer sees, and whether all of them have vectors."""
-    [(passages, embedded)] = fetch_rows(
-        connection,
-        """
-        SELECT coalesce(sum(r.passages), 0),
-               coalesce(sum(r.embedded_passages) FILTER (WHERE r.vector_space = w.vector_space), 0)
-        FROM visible_repositories(%(viewer)s) r, workspace w
-        """,
-        viewer=viewer.id,
-    )
-    return passages, embedded >= passages
-
-
-def _find_by_whole_path(connection: Connection, viewer: Viewer, wanted: str, *, is_uri: bool) -> list[tuple[int, ...]]:
-    """Best first: one page's path can be another's route."""
-    *name, rest = wanted.split("/", 2)
-    return fetch_rows(
-        connection,
-        """
-        SELECT r.id, d.number
-        FROM visible_repositories(%(viewer)s) r
-        JOIN documents d ON d.repository_id = r.id AND (d.path = %(rest)s OR d.route = %(rest)s)
-        WHERE lower(r.name) = lower(%(name)s)
-        ORDER BY (d.route = %(rest)s) = %(is_uri)s DESC
-        """,
-        viewer=viewer.id,
-        name="/".join(name),
-        rest=rest,
-        is_uri=is_uri,
-    )
-
-
-def _find_by_short_form(connection: Connection, viewer: Viewer, wanted: str) -> list[tuple[int, ...]]:
-    return fetch_rows(
-        connection,
-        """
-        SELECT r.id, d.number
-        FROM visible_repositories(%(viewer)s) r
-        JOIN documents d ON d.repository_id = r.id
-        WHERE d.site_route = %(wanted)s OR d.route = %(wanted)s OR d.path = %(wanted)s
-        LIMIT 2
-        """,
-        viewer=viewer.id,
-        wanted=wanted,
-    )
-
-
-def _load(connection: Connection, viewer: Viewer, key: tuple[int, ...]) -> WholePage:
-    return fetch_all(
-        connection,
-        WholePage,
-        """
-        SELECT r.name AS repository, d.path, d.route, d.title, d.source, d.body_start
-        FROM visible_repositories(%(viewer)s) r
-        JOIN documents d ON d.repository_id = r.id
-        WHERE r.id = %(id)s AND d.number = %(number)s
-        """,
-        viewer=viewer.id,
-        id=key[0],
-        number=key[1],
-    )[0]
+def _build_page(row: dict[str, Any]) -> StoredPage:
+    row["headings"] = [Heading(**heading) for heading in row["headings"]]
+    row["links"] = [Link(*link) for link in row["links"]]
+    # Release 1.0.0 stored no dialect.
+    row["dialect"] = row["dialect"] or ("mdx" if row["path"].lower().endswith(".mdx") else "markdown")
+    return StoredPage(**row)

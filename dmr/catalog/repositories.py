@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from dmr.catalog.reads import Reads
 from dmr.catalog.urls import find_source_url
-from dmr.db.queries import Connection, fetch_all, fetch_rows
-from dmr.db.viewer import Viewer
 from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.okf.bundle import Vocabulary
 from dmr.workspace.addresses import is_name
@@ -34,74 +33,74 @@ class Repository:
         return self.source_url(file) if self.on_github else None
 
 
-def list_repositories(
-    connection: Connection, viewer: Viewer, *, limit: int | None = None, name: str | None = None
-) -> list[Repository]:
-    return fetch_all(
-        connection,
-        Repository,
-        """
-        SELECT id, name, description, is_okf, okf_version, documents, docs_folder, synced_at, commit, source,
-               github_id IS NOT NULL OR starts_with(source, 'https://github.com/') AS on_github
-        FROM visible_repositories(%(viewer)s)
-        WHERE %(name)s::text IS NULL OR lower(name) = lower(%(name)s)
-        ORDER BY lower(name)
-        LIMIT %(limit)s
-        """,
-        viewer=viewer.id,
-        name=name,
-        limit=limit,
-    )
+class RepositoryReads(Reads):
+    def list_repositories(self, *, limit: int | None = None, name: str | None = None) -> list[Repository]:
+        return self._all(
+            Repository,
+            """
+            SELECT id, name, description, is_okf, okf_version, documents, docs_folder, synced_at, commit, source,
+                   github_id IS NOT NULL OR starts_with(source, 'https://github.com/') AS on_github
+            FROM visible_repositories(%(viewer)s)
+            WHERE %(name)s::text IS NULL OR lower(name) = lower(%(name)s)
+            ORDER BY lower(name)
+            LIMIT %(limit)s
+            """,
+            name=name,
+            limit=limit,
+        )
 
+    def get_repository(self, name: str) -> Repository:
+        """A hidden repository is not found, exactly like one that does not exist."""
+        name = name.strip()
+        if not is_name(name):
+            raise InvalidArgument("The repository must be written as owner/name.")
+        found = self.list_repositories(name=name)
+        if not found:
+            raise NotFound("There is no such repository.")
+        return found[0]
 
-def get_repository(connection: Connection, viewer: Viewer, name: str) -> Repository:
-    """A hidden repository is not found, exactly like one that does not exist."""
-    name = name.strip()
-    if not is_name(name):
-        raise InvalidArgument("The repository must be written as owner/name.")
-    found = list_repositories(connection, viewer, name=name)
-    if not found:
-        raise NotFound("There is no such repository.")
-    return found[0]
+    def get_vocabulary(self, repository: Repository, *, limit: int | None = MAX_VOCABULARY_VALUES) -> Vocabulary:
+        rows = self._rows(
+            """
+            SELECT field, value, count
+            FROM (
+                SELECT field, value, count(*),
+                       row_number() OVER (PARTITION BY field ORDER BY count(*) DESC, value) AS rank
+                FROM visible_repositories(%(viewer)s) r
+                JOIN documents d ON d.repository_id = r.id, document_labels(d.type, d.status, d.tags)
+                WHERE r.id = %(id)s AND (d.type IS NOT NULL OR d.status IS NOT NULL OR d.tags <> '{}')
+                GROUP BY field, value
+            ) counted
+            WHERE rank <= coalesce(%(limit)s, rank)
+            ORDER BY rank
+            """,
+            id=repository.id,
+            limit=limit,
+        )
+        return Vocabulary.from_rows(rows)
 
-
-def get_vocabulary(
-    connection: Connection, viewer: Viewer, repository: Repository, *, limit: int | None = MAX_VOCABULARY_VALUES
-) -> Vocabulary:
-    rows = fetch_rows(
-        connection,
-        """
-        SELECT field, value, count
-        FROM (
-            SELECT field, value, count(*), row_number() OVER (PARTITION BY field ORDER BY count(*) DESC, value) AS rank
+    def count_folders(self, repository: Repository) -> dict[str, int]:
+        """The documents directly in each folder that has some, by path."""
+        rows = self._rows(
+            """
+            SELECT d.folder, count(*)
             FROM visible_repositories(%(viewer)s) r
-            JOIN documents d ON d.repository_id = r.id, document_labels(d.type, d.status, d.tags)
-            WHERE r.id = %(id)s AND (d.type IS NOT NULL OR d.status IS NOT NULL OR d.tags <> '{}')
-            GROUP BY field, value
-        ) counted
-        WHERE rank <= coalesce(%(limit)s, rank)
-        ORDER BY rank
-        """,
-        viewer=viewer.id,
-        id=repository.id,
-        limit=limit,
-    )
-    return Vocabulary.from_rows(rows)
+            JOIN documents d ON d.repository_id = r.id
+            WHERE r.id = %(id)s
+            GROUP BY d.folder
+            ORDER BY d.folder
+            """,
+            id=repository.id,
+        )
+        return dict(rows)
 
-
-def count_folders(connection: Connection, viewer: Viewer, repository: Repository) -> dict[str, int]:
-    """The documents directly in each folder that has some, by path."""
-    rows = fetch_rows(
-        connection,
-        """
-        SELECT d.folder, count(*)
-        FROM visible_repositories(%(viewer)s) r
-        JOIN documents d ON d.repository_id = r.id
-        WHERE r.id = %(id)s
-        GROUP BY d.folder
-        ORDER BY d.folder
-        """,
-        viewer=viewer.id,
-        id=repository.id,
-    )
-    return dict(rows)
+    def count_passages(self) -> tuple[int, bool]:
+        """How many passages the viewer sees, and whether all of them have vectors."""
+        [(passages, embedded)] = self._rows(
+            """
+            SELECT coalesce(sum(r.passages), 0),
+                   coalesce(sum(r.embedded_passages) FILTER (WHERE r.vector_space = w.vector_space), 0)
+            FROM visible_repositories(%(viewer)s) r, workspace w
+            """,
+        )
+        return passages, embedded >= passages

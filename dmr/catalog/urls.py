@@ -3,6 +3,8 @@
 import functools
 from urllib.parse import quote, urlsplit
 
+# The address of the root folder's listing. No page has it, since names that begin with a dot are not synced.
+ROOT_FOLDER = ".files"
 # Where each kind of forge shows a file of a commit.
 _FILE_VIEWS = {
     "github": "blob",

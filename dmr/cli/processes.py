@@ -49,4 +49,4 @@ def worker(watch: bool) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             # From another thread, because the handler may interrupt this one while it holds the event's lock.
             signal.signal(number, lambda number, frame: threading.Thread(target=stop.set).start())
-        run_worker(services.database, services.settings, services.embedder, stop, watch=watch)
+        run_worker(services.database, services.settings, services.embedder, services.sandbox, stop, watch=watch)

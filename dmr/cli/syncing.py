@@ -54,7 +54,7 @@ def sync_now(services: Services, name: str) -> None:
             if claim:
                 break
             time.sleep(WAIT_SECONDS)
-        outcome = Sync(database, services.settings, claim).run(progress=progress)
+        outcome = Sync(database, services.settings, services.sandbox, claim).run(progress=progress)
     if outcome.error:
         raise SourceError(f"{claim.repository.name} was not synced. {outcome.error}")
     with database.read() as connection:

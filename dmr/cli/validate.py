@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,13 +11,18 @@ import click
 
 from dmr.cli.output import printable
 from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.logs import configure_logs
+from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
 from dmr.foundation.settings import Settings
 from dmr.okf.bundle import Bundle
 from dmr.okf.findings import CODES, Finding, summarise
-from dmr.okf.validator import MAX_CONTENT_BYTES, validate_document
-from dmr.pages.parsing import decode, is_markdown, parse_document, without_extension
+from dmr.okf.validator import MAX_CONTENT_BYTES, read_version, validate_document
+from dmr.pages.file_names import is_markdown
+from dmr.pages.links import Resolver
+from dmr.pages.parsing import decode
 from dmr.sources.budget import Budget
 from dmr.sources.folder import FolderSource
+from dmr.sync.routes import assign_routes
 
 # Files that every repository has, and that nobody means as concepts.
 _CUSTOMARY_NAMES = ("readme", "agents", "contributing")
@@ -27,7 +33,9 @@ _CUSTOMARY_NAMES = ("readme", "agents", "contributing")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def validate(paths: Sequence[Path], as_json: bool) -> None:
     """Check files, or folders as bundles, against the Open Knowledge Format. Exits 1 on an error."""
-    results = {file: findings for path in paths for file, findings in _validate_path(path)}
+    configure_logs("INFO", sys.stderr, only=())
+    with closing(Sandbox(1)) as sandbox:
+        results = {file: findings for path in paths for file, findings in _validate_path(sandbox, path)}
     summary = summarise([finding for findings in results.values() for finding in findings])
     if as_json:
         files = [
@@ -48,53 +56,51 @@ def _explain(finding: Finding) -> str:
     return " ".join(filter(None, [finding.message, subject and f"({subject})", finding.suggestion]))
 
 
-def _validate_path(path: Path) -> Iterator[tuple[Path, list[Finding]]]:
+def _validate_path(sandbox: Sandbox, path: Path) -> Iterator[tuple[Path, list[Finding]]]:
     if path.is_dir():
-        yield from _validate_folder(path)
+        yield from _validate_folder(sandbox, path)
     elif path.exists():
         # A file named alone belongs to the bundle of the highest index.md in an unbroken line above it.
         file = path.absolute()
         root = file.parent
         while (root.parent / "index.md").is_file() and root != root.parent:
             root = root.parent
-        yield path, _validate_file(path, file.relative_to(root).as_posix(), Bundle(version=_find_version(root)))
+        bundle = Bundle(version=_find_version(sandbox, root))
+        yield path, _validate_file(sandbox, path, file.relative_to(root).as_posix(), bundle, None)
     else:
         raise InvalidArgument(printable(f"There is no file or folder {path}."))
 
 
-def _validate_folder(root: Path) -> Iterator[tuple[Path, list[Finding]]]:
+def _validate_folder(sandbox: Sandbox, root: Path) -> Iterator[tuple[Path, list[Finding]]]:
     listing = FolderSource(str(root), Budget(Settings())).list_files()
     names = sorted(
         name for name, problem in listing.items() if is_markdown(name) and not problem and "/." not in f"/{name}"
     )
     if not names:
         raise InvalidArgument(printable(f"There is no Markdown file in {root}."))
-    existing = {*listing, *map(without_extension, names), *(str(up) for name in listing for up in Path(name).parents)}
-
-    def find_missing(paths: Collection[str]) -> set[str]:
-        return set(paths) - existing
-
-    bundle = Bundle(version=_find_version(root), find_missing=find_missing)
+    resolver = Resolver("", assign_routes(names), files=listing)
+    bundle = Bundle(version=_find_version(sandbox, root))
     for name in names:
-        findings = _validate_file(root / name, name, bundle)
+        findings = _validate_file(sandbox, root / name, name, bundle, resolver)
         if Path(name).stem.lower() in _CUSTOMARY_NAMES:
             findings = [replace(f, severity="warning") if f.code == "frontmatter-missing" else f for f in findings]
         yield root / name, findings
 
 
-def _validate_file(file: Path, name: str, bundle: Bundle) -> list[Finding]:
+def _validate_file(sandbox: Sandbox, file: Path, name: str, bundle: Bundle, resolver: Resolver | None) -> list[Finding]:
     with file.open("rb") as opened:
         content = opened.read(MAX_CONTENT_BYTES + 1)
     if len(content) > MAX_CONTENT_BYTES:
         return [Finding("content-too-large", *CODES["content-too-large"], suggestion="Split the document.")]
     try:
-        return validate_document(name, decode(content), bundle)
+        return validate_document(sandbox, name, decode(content), bundle, resolver)
     except InvalidArgument:
         return [Finding("content-not-text", *CODES["content-not-text"], suggestion="Save it as UTF-8.")]
 
 
-def _find_version(root: Path) -> str | None:
+def _find_version(sandbox: Sandbox, root: Path) -> str | None:
     try:
-        return parse_document("index.md", decode((root / "index.md").read_bytes())).frontmatter.text("okf_version")
-    except (OSError, InvalidArgument):
+        text = decode((root / "index.md").read_bytes())
+        return sandbox.run(read_version, text, seconds=seconds_for(len(text)))
+    except (OSError, InvalidArgument, JobFailed):
         return None

@@ -25,7 +25,7 @@ def log(event: str, *, level: int = logging.INFO, **fields: object) -> None:
 
 
 def log_failure(event: str, error: BaseException, **fields: object) -> None:
-    log(event, level=logging.ERROR, **fields, **_describe(error))
+    log(event, level=logging.ERROR, **fields, **describe_error(error))
 
 
 def configure_logs(level: str, stream: TextIO | None = None, *, only: Collection[str] | None = None) -> None:
@@ -45,7 +45,7 @@ def configure_logs(level: str, stream: TextIO | None = None, *, only: Collection
         threading.excepthook = lambda hook: log_failure("process.failed", hook.exc_value or Exception())
 
 
-def _describe(error: BaseException) -> dict[str, object]:
+def describe_error(error: BaseException) -> dict[str, object]:
     """The exception's class and the place where it was raised."""
     frames = list(traceback.walk_tb(error.__traceback__))
     described: dict[str, object] = {"error": type(error).__name__}
@@ -73,5 +73,5 @@ class _Formatter(JsonFormatter):
         else:
             line.update(event="library.message", logger=record.name, at=f"{record.filename}:{record.lineno}")
         if record.exc_info and record.exc_info[1]:
-            line.update(_describe(record.exc_info[1]))
+            line.update(describe_error(record.exc_info[1]))
         return self.serialize_log_record(line)

@@ -1,6 +1,5 @@
 """What is known of the bundle around a document."""
 
-from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 
@@ -24,5 +23,3 @@ class Bundle:
     root: str = ""
     version: str | None = None
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
-    # Gives those of the paths that are known not to exist. Without it, links are not checked.
-    find_missing: Callable[[Collection[str]], set[str]] | None = None

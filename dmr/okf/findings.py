@@ -1,6 +1,7 @@
 """The validator's codes. A message is fixed text and never quotes the document."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 SEVERITIES = ("error", "warning", "info")
@@ -51,7 +52,7 @@ _MESSAGES = {
         "status-unknown": "OKF defines the statuses draft, stable and deprecated. Any other is not taken as stable.",
         "legacy-field": "This is an older way to write the field.",
         "verification-outdated": "Every verification is older than the last edit, so the document is unverified.",
-        "checks-incomplete": "The body has so much markup that only its beginning was checked.",
+        "checks-incomplete": "The body could not be checked in full.",
     },
 }
 CODES = {code: (severity, message) for severity, group in _MESSAGES.items() for code, message in group.items()}
@@ -73,9 +74,9 @@ class Finding:
 
 
 class Findings:
-    def __init__(self) -> None:
-        self._found: list[Finding] = []
-        self._counts: Counter[str] = Counter()
+    def __init__(self, found: Sequence[Finding] = ()) -> None:
+        self._found = list(found)
+        self._counts = Counter(finding.code for finding in found)
 
     def add(
         self,

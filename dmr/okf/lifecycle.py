@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dmr.okf.concept import as_list
-from dmr.pages.links import resolve_link
+from dmr.pages.links import join_path
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d:\d\d(?:\.\d+)?(?:[Zz]|[-+]\d\d:\d\d))?", re.ASCII)
 
@@ -61,6 +61,6 @@ def list_successor_paths(values: Mapping[str, Any], path: str, root: str, versio
 
 def list_field_paths(target: str, path: str, root: str, version: str | None) -> list[str]:
     """Before 0.3, a path field that misses beside its file may be tried again from the bundle's root."""
-    found = resolve_link(target, path, root)
-    retried = resolve_link(f"/{target}", path, root) if found and version in (None, "0.1", "0.2") else None
+    found = join_path(target, path, root)
+    retried = join_path(f"/{target}", path, root) if found and version in (None, "0.1", "0.2") else None
     return [each for each in (found, retried) if each]

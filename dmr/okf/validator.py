@@ -1,27 +1,63 @@
-"""Validates one document with sync's own parser. It stores nothing, logs nothing and never raises."""
+"""Validates one document with sync's own parser, in the sandbox. It stores nothing and logs none of the text."""
 
 import json
 import posixpath
+from typing import NamedTuple
 
-from dmr.okf.body_checks import MAX_CHECKED_LINKS, BodyChecks
+from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
+from dmr.okf.body_checks import BodyChecks
 from dmr.okf.bundle import Bundle
 from dmr.okf.concept import is_reserved, is_set
 from dmr.okf.field_checks import FieldChecks
 from dmr.okf.findings import Finding, Findings
-from dmr.pages.parsing import Effort, ParsedDocument, parse_document
+from dmr.okf.link_checks import MAX_CHECKED_LINKS, WrittenLink, check_links, list_links
+from dmr.pages.links import Resolver
+from dmr.pages.parsing import Draft, draft_markdown, find_title, parse_text
+from dmr.pages.structure import Structure
 
 MAX_CONTENT_BYTES = 256_000
-# Parsing holds up every other call in the process. Real pages of the largest size stay inside these.
-EFFORT = Effort(lines=10_000, events=40_000)
 
 
-def validate_document(path: str, text: str, bundle: Bundle) -> list[Finding]:
-    """Sorted by severity, then line. The document is valid when none is an error."""
-    document = parse_document(path, text, EFFORT)
+class Checked(NamedTuple):
+    findings: list[Finding]
+    links: list[WrittenLink]
+
+
+def validate_document(
+    sandbox: Sandbox,
+    path: str,
+    text: str,
+    bundle: Bundle,
+    resolver: Resolver | None,
+    *,
+    wait_seconds: float | None = None,
+) -> list[Finding]:
+    """Sorted by severity, then line. The document is valid when none is an error.
+
+    Without a resolver, links are not checked. Raises Unavailable when there is no sandbox to be had.
+    """
+    cause, seconds = None, seconds_for(len(text))
+    try:
+        checked = sandbox.run(check_document, path, text, bundle, True, seconds=seconds, wait_seconds=wait_seconds)
+    except JobFailed as failure:
+        cause = f"A sync would serve it as plain text, because {failure}."
+        checked = sandbox.run(check_document, path, text, bundle, False, seconds=seconds, wait_seconds=wait_seconds)
+    findings = Findings(checked.findings)
+    if resolver:
+        check_links(path, checked.links, bundle, resolver, findings)
+    if cause or len(checked.links) > MAX_CHECKED_LINKS:
+        findings.add("checks-incomplete", None, suggestion=cause or "Split the document.")
+    return findings.sorted()
+
+
+def check_document(path: str, text: str, bundle: Bundle, with_body: bool) -> Checked:
+    """The sandbox's part: all but resolving the links."""
+    document = draft_markdown(path, text)
+    structure = parse_text(document.text, document.dialect) if with_body else Structure()
     findings = Findings()
-    fields, body = FieldChecks(document.frontmatter, findings), BodyChecks(document, findings)
+    fields, body = FieldChecks(document.frontmatter, findings), BodyChecks(document, structure, findings)
     at_root = path == posixpath.join(bundle.root, "index.md")
-    readable = _check_frontmatter(document, bundle, findings)
+    readable = _check_frontmatter(document, find_title(document, structure), bundle, findings)
     if is_reserved(path):
         _check_reserved(document, bundle, findings, at_root=at_root)
         fields.check_texts()
@@ -30,16 +66,18 @@ def validate_document(path: str, text: str, bundle: Bundle) -> list[Finding]:
     else:
         if readable:
             fields.check_concept(bundle.vocabulary)
-        if not document.frontmatter.fault:
+        if with_body and not document.frontmatter.fault:
             body.check_concept()
     fields.check_version(at_root=at_root)
-    body.check_links(bundle)
-    if not document.structure.complete or len(document.structure.links) > MAX_CHECKED_LINKS:
-        findings.add("checks-incomplete", None, suggestion="Split the document.")
-    return findings.sorted()
+    return Checked(findings.sorted(), list_links(document, structure))
 
 
-def _check_frontmatter(document: ParsedDocument, bundle: Bundle, findings: Findings) -> bool:
+def read_version(text: str) -> str | None:
+    """For the sandbox: the version of the format that a bundle's index.md declares."""
+    return draft_markdown("index.md", text).frontmatter.text("okf_version")
+
+
+def _check_frontmatter(document: Draft, title: str, bundle: Bundle, findings: Findings) -> bool:
     """Returns whether there are fields to check."""
     frontmatter = document.frontmatter
     if fault := frontmatter.fault:
@@ -49,13 +87,13 @@ def _check_frontmatter(document: ParsedDocument, bundle: Bundle, findings: Findi
         return False
     if not is_reserved(document.path):
         if frontmatter.syntax != "yaml":
-            findings.add("frontmatter-missing", 1, suggestion=_suggest_block(document, bundle))
+            findings.add("frontmatter-missing", 1, suggestion=_suggest_block(title, bundle))
         elif frontmatter.first_line > 1:
             findings.add("frontmatter-missing", 1, suggestion="Remove the blank lines above the first ---.")
     return frontmatter.syntax == "yaml"
 
 
-def _check_reserved(document: ParsedDocument, bundle: Bundle, findings: Findings, *, at_root: bool) -> None:
+def _check_reserved(document: Draft, bundle: Bundle, findings: Findings, *, at_root: bool) -> None:
     frontmatter = document.frontmatter
     if frontmatter.body_start and not at_root:
         severity = "error" if bundle.version == "0.3" else None
@@ -64,7 +102,7 @@ def _check_reserved(document: ParsedDocument, bundle: Bundle, findings: Findings
         findings.add("reserved-typed", frontmatter.line_of("type"), key="type")
 
 
-def _suggest_block(document: ParsedDocument, bundle: Bundle) -> str:
-    values = {"type": next(iter(bundle.vocabulary.types), "Guide"), "title": document.title[:100]}
+def _suggest_block(title: str, bundle: Bundle) -> str:
+    values = {"type": next(iter(bundle.vocabulary.types), "Guide"), "title": title[:100]}
     lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in values.items())
     return "\n".join(["---", *lines, "description: One sentence on what this covers.", "---"])

@@ -62,7 +62,8 @@ class _Box:
     end_tag: str
 
 
-def to_commonmark(body: str, *, mdx: bool) -> CommonMark:
+def to_commonmark(body: str, dialect: str) -> CommonMark:
+    mdx = dialect == "mdx"
     if "\xa0" in body:
         body = _NO_BREAK_AFTER_MARKER.sub(r"\1 ", body)
     if not (_ANY_DIALECT.search(body) or (mdx and "<div" in body)):

@@ -1,4 +1,4 @@
-"""From a file's bytes to its frontmatter, body and structure."""
+"""From a Markdown file's bytes to its frontmatter, text and structure."""
 
 import posixpath
 from dataclasses import dataclass
@@ -6,50 +6,33 @@ from dataclasses import dataclass
 import webencodings
 
 from dmr.foundation.errors import InvalidArgument
-from dmr.pages.dialects import CommonMark, to_commonmark
+from dmr.pages.dialects import to_commonmark
+from dmr.pages.file_names import without_extension
 from dmr.pages.frontmatter import Frontmatter, read_frontmatter
-from dmr.pages.structure import Structure, read_structure
-
-EXTENSIONS = (".md", ".mdx", ".markdown")
-DOCS_FOLDERS = ("docs", "doc", "documentation")
-MAX_FILE_BYTES = 5 * 1024 * 1024
+from dmr.pages.page import PLAIN_TEXT
+from dmr.pages.structure import Section, Structure, read_structure
 
 
 @dataclass(frozen=True)
-class Effort:
-    """How much of a body's structure to read: lines, and the parser's events."""
+class Draft:
+    """What a format makes of a file: one page, as Markdown."""
 
-    lines: int
-    events: int
-
-
-@dataclass(frozen=True)
-class ParsedDocument:
     path: str
-    # The whole file, with plain line ends.
+    # The file as written, with plain line ends.
     source: str
     frontmatter: Frontmatter
-    commonmark: CommonMark
-    structure: Structure
+    dialect: str
+    # The page's Markdown, when that is not simply the rest of the source.
+    converted: str | None = None
 
     @property
-    def body(self) -> str:
-        return self.source[self.frontmatter.body_start :]
+    def text(self) -> str:
+        return self.source[self.frontmatter.body_start :] if self.converted is None else self.converted
 
     @property
-    def title(self) -> str:
-        """The frontmatter's title, else the first level-1 heading, else the file's name."""
-        headings = (heading.text for heading in self.structure.headings if heading.depth == 1 and heading.text)
-        stem = posixpath.basename(without_extension(self.path))
-        return " ".join((self.frontmatter.text("title") or next(headings, stem)).split())
-
-
-def is_markdown(path: str) -> bool:
-    return path.lower().endswith(EXTENSIONS)
-
-
-def without_extension(path: str) -> str:
-    return path.rpartition(".")[0] if is_markdown(path) else path
+    def first_line(self) -> int:
+        """The line of the source, from 1, on which the body begins."""
+        return self.source.count("\n", 0, self.frontmatter.body_start) + 1
 
 
 def decode(content: bytes) -> str:
@@ -60,13 +43,26 @@ def decode(content: bytes) -> str:
         raise InvalidArgument("It is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def parse_document(path: str, text: str, effort: Effort | None = None) -> ParsedDocument:
-    """Never raises: whatever the text, it is a document."""
-    source = text.replace("\x00", "").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    frontmatter = read_frontmatter(source)
-    body = source[frontmatter.body_start :]
-    rest = body.split("\n", effort.lines)[effort.lines :] if effort else []
-    commonmark = to_commonmark(body.removesuffix("".join(rest)), mdx=path.lower().endswith(".mdx"))
-    structure = read_structure(commonmark, effort.events if effort else None)
-    structure.complete &= not any(rest)
-    return ParsedDocument(path, source, frontmatter, commonmark, structure)
+def normalise_text(text: str) -> str:
+    """With plain line ends, and without NUL, which Postgres refuses."""
+    return text.replace("\x00", "").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def draft_markdown(path: str, text: str) -> Draft:
+    """Never raises: whatever the text, it is a page."""
+    source = normalise_text(text)
+    return Draft(path, source, read_frontmatter(source), "mdx" if path.lower().endswith(".mdx") else "markdown")
+
+
+def parse_text(text: str, dialect: str) -> Structure:
+    """Raises RecursionError for Markdown that is nested too deeply to show."""
+    if dialect == PLAIN_TEXT:
+        return Structure([Section(None, text.strip())])
+    return read_structure(to_commonmark(text, dialect))
+
+
+def find_title(draft: Draft, structure: Structure) -> str:
+    """The frontmatter's title, else the first level-1 heading, else the file's name."""
+    headings = (heading.text for heading in structure.headings if heading.depth == 1 and heading.text)
+    stem = posixpath.basename(without_extension(draft.path))
+    return " ".join((draft.frontmatter.text("title") or next(headings, stem)).split())

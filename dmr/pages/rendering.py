@@ -1,8 +1,9 @@
-"""Renders a document as HTML that is safe to put in a page: whatever the source holds, it runs nothing."""
+"""Renders a page as HTML that is safe to put in a page: whatever the source holds, it runs nothing."""
 
 import functools
 import html
 import re
+import secrets
 from collections.abc import Callable
 
 import nh3
@@ -12,9 +13,11 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
+from selectolax.lexbor import LexborHTMLParser
 
-from dmr.pages.parsing import ParsedDocument
-from dmr.pages.structure import CUSTOM_ANCHOR, OPTIONS
+from dmr.pages.dialects import CommonMark, to_commonmark
+from dmr.pages.page_html import PageHtml
+from dmr.pages.structure import CUSTOM_ANCHOR, OPTIONS, read_structure
 
 # Highlighting is slow, so a page's code past this much is shown plain.
 MAX_HIGHLIGHTED_CHARACTERS = 60_000
@@ -31,52 +34,67 @@ _ATTRIBUTES = {
 _CLASS = re.compile(
     r"hl-\w+|box|box-title|box-label|note|tip|warning|danger|plain|anchor|footnote-[\w-]+|markdown-alert-\w+"
 )
-_LEADING_TITLE = re.compile(r"\s*<h1>.*?</h1>", re.DOTALL)
-# The sanitiser and the content security policy allow neither form controls nor style attributes.
-_BEFORE_CLEANING = {
-    '<input disabled="" type="checkbox" checked=""/>': "☑",
-    '<input disabled="" type="checkbox"/>': "☐",
-    **{f' style="text-align: {side}">': f' align="{side}">' for side in ("left", "center", "right")},
-}
-# A repeated attribute loses to the first, so this describes only images that had no description.
-_IMAGE = re.compile(r"(<img\b[^<>]*?)/?>")
+_TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "article", "aside"}
 # What scrolls must be reachable by keyboard.
 _ADDED_ATTRIBUTES = {"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}, "img": {"loading": "lazy"}}
 
-# Given a link's or an image's target, the address to use. None leaves it out.
-Rewrite = Callable[[str], str | None]
 
-
-def render_html(document: ParsedDocument, *, link: Rewrite, image: Rewrite, drop_title: bool) -> str:
-    """With `drop_title`, a leading level-1 heading is left for the page to show."""
+def render_html(text: str, dialect: str, title_slug: str | None) -> PageHtml:
+    """The heading with `title_slug` is left out, because the portal shows the title itself."""
+    # Each link's target is replaced by this mark and a number. No page can hold the mark, so none can forge a gap.
+    mark = secrets.token_hex(16)
+    targets: list[str] = []
 
     def filter_attribute(element: str, name: str, value: str) -> str | None:
         if name == "class":
             return " ".join(filter(_CLASS.fullmatch, value.split())) or None
-        return link(value) if name == "href" else image(value) if name == "src" else value
+        if name in ("href", "src"):
+            targets.append(value)
+            return f"{mark}{len(targets) - 1}"
+        return value
 
-    markup = pyromark.html(_with_anchors(document), options=OPTIONS, highlight=_make_highlighter())
-    if drop_title and (title := _LEADING_TITLE.match(markup)):
-        markup = markup[title.end() :]
-    for old, new in _BEFORE_CLEANING.items():
-        markup = markup.replace(old, new)
+    markup = pyromark.html(_with_anchors(to_commonmark(text, dialect)), options=OPTIONS, highlight=_make_highlighter())
     # Cleaning comes last: an edit made after it could undo it.
-    return nh3.clean(
-        _IMAGE.sub(r'\1 alt="">', markup),
+    cleaned = nh3.clean(
+        _adapt(markup, title_slug),
         set_tag_attribute_values=_ADDED_ATTRIBUTES,
-        tags=nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "article", "aside"},
+        tags=_TAGS,
         attributes=_ATTRIBUTES,
         attribute_filter=filter_attribute,
         url_schemes={"http", "https", "mailto"},
     )
+    pieces = re.split(f' (href|src)="{mark}([0-9]+)"', cleaned)
+    pieces[2::3] = (targets[int(number)] for number in pieces[2::3])
+    return PageHtml(pieces)
 
 
-def _with_anchors(document: ParsedDocument) -> str:
+def _adapt(markup: str, title_slug: str | None) -> str:
+    """Replace what the content security policy forbids: form controls and style attributes."""
+    document = LexborHTMLParser(f"<body>{markup}")
+    for box in document.css("input[type=checkbox]"):
+        box.replace_with("☑" if "checked" in box.attributes else "☐")
+    for cell in document.css('td[style^="text-align"], th[style^="text-align"]'):
+        cell.attrs["align"] = (cell.attributes["style"] or "").partition(":")[2].strip(" ;")
+    for image in document.css("img:not([alt])"):
+        image.attrs["alt"] = ""
+    for anchor in document.css("h1 > a.anchor"):
+        if anchor.id == title_slug and (title := anchor.parent):
+            anchor.decompose()
+            # Links may still name an anchor inside the heading.
+            for named in title.css("a[id]:empty, a[name]:empty"):
+                title.insert_before(named)
+            title.decompose()
+            break
+    return document.body.inner_html or "" if document.body else ""
+
+
+def _with_anchors(commonmark: CommonMark) -> str:
     """The CommonMark with a link to itself at the start of each heading, and `{ #id }` taken off its end."""
-    source = document.commonmark.text.encode()
+    structure = read_structure(commonmark)
+    source = commonmark.text.encode()
     pieces: list[str] = []
     position = 0
-    for heading, (start, end) in zip(document.structure.headings, document.structure.heading_spans, strict=True):
+    for heading, (start, end) in zip(structure.headings, structure.heading_spans, strict=True):
         if heading.text:
             slug = html.escape(heading.slug)
             anchor = f'<a class="anchor" id="{slug}" href="#{slug}" aria-label="Link to this section"></a>'

@@ -1,7 +1,5 @@
-"""Walks a body once for its headings, links, images and the plain text under each heading."""
+"""Walks a page's Markdown once for its headings, anchors, links and the plain text under each heading."""
 
-import html
-import itertools
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +7,8 @@ from typing import Any
 import pyromark
 
 from dmr.pages.dialects import CommonMark
+from dmr.pages.page import Heading, Link
+from dmr.pages.raw_html import read_html
 
 OPTIONS = (
     pyromark.Options.ENABLE_TABLES
@@ -18,27 +18,15 @@ OPTIONS = (
     | pyromark.Options.ENABLE_GFM
 )
 MAX_HEADING_CHARACTERS = 300
+# Of quotes, lists and emphasis inside each other. Browsers give up at about this depth too.
+MAX_DEPTH = 500
 
-# Not the parser's heading attributes, which would also swallow the end of `GET /users/{id}`.
+# The `{ #id }` after a heading. The parser's own option for it would also swallow the end of `GET /users/{id}`.
 CUSTOM_ANCHOR = re.compile(r"\\?\{(?::|/\*)? *+#([\w.:-]++)[^{}\n]*+\}[ \t]*+$", re.MULTILINE)
 _NOT_IN_SLUG = re.compile(r"[^\w\- ]")
-_TAG = re.compile(r"""<!--.*?(?:-->|\Z)|</?[A-Za-z](?:"[^"<]*+"|'[^'<]*+'|[^<>])*+>""", re.DOTALL)
-_UNREAD_HTML = re.compile(
-    r'<(script|style)\b.*?(?:</\1>|\Z)|<p class="box-label">[^<]*+</p>', re.DOTALL | re.IGNORECASE
-)
-_ATTRIBUTE = re.compile(r"""\s(href|src|title|alt)=(?:"([^"]*+)"|'([^']*+)')""")
 _FOOTNOTE = re.compile(r"\[\^([\w.:-]++)\]")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 _ENDINGS = {"Paragraph": "\n", "Item": "\n", "CodeBlock": "\n", "TableRow": "\n", "TableHead": "\n", "TableCell": " "}
-
-
-@dataclass(frozen=True)
-class Heading:
-    depth: int
-    text: str
-    slug: str
-    # From 0 in the body as written.
-    line: int
 
 
 @dataclass(frozen=True)
@@ -49,23 +37,28 @@ class Section:
 
 @dataclass
 class Structure:
+    """Lines count from 0 in the text as written."""
+
     sections: list[Section] = field(default_factory=list)
-    # Each target or label, with the byte offset in the CommonMark where it first stands.
-    links: dict[str, int] = field(default_factory=dict)
+    links: list[Link] = field(default_factory=list)
+    # Each name with the line where it first stands.
+    anchors: dict[str, int] = field(default_factory=dict)
     footnotes: dict[str, int] = field(default_factory=dict)
-    images: set[str] = field(default_factory=set)
-    html_links: set[str] = field(default_factory=set)
-    # For each heading, the byte offsets of its text's start and of its end.
+    # For each heading, the byte offsets in the CommonMark of its text's start and of its end.
     heading_spans: list[tuple[int, int]] = field(default_factory=list)
-    complete: bool = True
 
     @property
     def headings(self) -> list[Heading]:
         return [section.heading for section in self.sections if section.heading]
 
 
-class LineFinder:
-    """Turns byte offsets in the CommonMark into lines of the body. Quick while the offsets rise."""
+def read_structure(source: CommonMark) -> Structure:
+    """Raises RecursionError past MAX_DEPTH."""
+    return _Walker(source).walk()
+
+
+class _LineFinder:
+    """Turns byte offsets in the CommonMark into lines of the text as written, counting from the last one asked for."""
 
     def __init__(self, source: CommonMark) -> None:
         self._bytes = source.text.encode()
@@ -73,102 +66,112 @@ class LineFinder:
         self._offset = self._line = 0
 
     def find(self, offset: int) -> int:
-        if offset < self._offset:
-            self._offset = self._line = 0
-        self._line += self._bytes.count(b"\n", self._offset, offset)
+        self._line += self._bytes.count(b"\n", self._offset, offset) - self._bytes.count(b"\n", offset, self._offset)
         self._offset = offset
         return self._origins[self._line] if self._origins else self._line
 
 
-def read_structure(source: CommonMark, max_events: int | None = None) -> Structure:
-    """With `max_events` the work is bounded: it stops there, and passes over raw HTML."""
-    structure = Structure()
-    lines = LineFinder(source)
-    slugs: dict[str, int] = {}
-    heading: Heading | None = None
-    pieces: list[str] = []
-    markup: list[str] = []
-    text_start: int | None = 0
-    code_end = 0
-    event: Any
-    events = pyromark.events_with_range(source.text, options=OPTIONS, merge_text=True)
-    for event, span in itertools.islice(events, max_events):
-        if text_start is None:
-            text_start = span["start"]
-        if type(event) is str:
-            pieces.append(" " if event == "SoftBreak" else "\n")
-            continue
-        [(kind, value)] = event.items()
-        if kind == "Text" or kind == "Code":
-            pieces.append(value)
-            # The parser reports a footnote only when the body also defines it.
-            if "[^" in value and kind == "Text" and span["start"] >= code_end:
-                for label in _FOOTNOTE.findall(value):
-                    structure.footnotes.setdefault(label, span["start"])
-        elif kind == "Start" and type(value) is dict:
-            if "Link" in value:
-                if value["Link"]["link_type"] != "Email":
-                    structure.links.setdefault(value["Link"]["dest_url"], span["start"])
-            elif "Image" in value:
-                structure.images.add(value["Image"]["dest_url"])
-            elif "Heading" in value:
-                structure.sections.append(Section(heading, _join(pieces)))
-                text_start = None
-            elif "List" in value or "CodeBlock" in value:
-                pieces.append("\n")
-                code_end = span["end"] if "CodeBlock" in value else code_end
-        elif kind == "End":
-            if value == "HtmlBlock":
-                pieces += (_read_html("".join(markup), structure, " "), "\n")
-                markup.clear()
-            elif type(value) is str:
-                pieces.append(_ENDINGS.get(value, ""))
-            elif "Heading" in value:
-                heading = _make_heading(int(value["Heading"][1]), _join(pieces), lines.find(span["start"]), slugs)
-                structure.heading_spans.append((text_start, span["end"]))
-        elif kind == "Html" and not max_events:
-            markup.append(value)
-        elif kind == "InlineHtml" and not max_events:
-            pieces.append(_read_html(value, structure, " " if value[:3] in ("<br", "<li") else ""))
-        elif kind == "FootnoteReference":
-            structure.footnotes.setdefault(value, span["start"])
-    structure.sections.append(Section(heading, _join(pieces)))
-    structure.complete = next(events, None) is None
-    return structure
+class _Walker:
+    def __init__(self, source: CommonMark) -> None:
+        self._source = source
+        self._line_at = _LineFinder(source).find
+        self._structure = Structure()
+        # How often each slug has been repeated.
+        self._slugs: dict[str, int] = {}
+        self._heading: Heading | None = None
+        # The text since the last heading began or ended, and the lines of the HTML block that is being read.
+        self._pieces: list[str] = []
+        self._markup: list[str] = []
+        # Where the current heading's text starts. None until its first event.
+        self._text_start: int | None = 0
+        self._code_end = 0
 
+    def walk(self) -> Structure:
+        pieces, depth = self._pieces, 0
+        event: Any
+        for event, span in pyromark.events_with_range(self._source.text, options=OPTIONS, merge_text=True):
+            if self._text_start is None:
+                self._text_start = span["start"]
+            if type(event) is str:
+                pieces.append(" " if event == "SoftBreak" else "\n")
+                continue
+            [(kind, value)] = event.items()
+            if kind == "Text" or kind == "Code":
+                pieces.append(value)
+                # The parser reports a footnote only when the page also defines it.
+                if "[^" in value and kind == "Text" and span["start"] >= self._code_end:
+                    self._note_footnotes(_FOOTNOTE.findall(value), span["start"])
+            elif kind == "Start":
+                if (depth := depth + 1) > MAX_DEPTH:
+                    raise RecursionError
+                if type(value) is dict:
+                    self._start(value, span["start"], span["end"])
+            elif kind == "End":
+                depth -= 1
+                self._end(value, span["start"], span["end"])
+            elif kind == "Html":
+                self._markup.append(value)
+            elif kind == "InlineHtml":
+                self._take_tag(value, span["start"])
+            elif kind == "FootnoteReference":
+                self._note_footnotes([value], span["start"])
+        self._structure.sections.append(Section(self._heading, self._take_text()))
+        return self._structure
 
-def _join(pieces: list[str]) -> str:
-    """Take the text gathered so far."""
-    text = "".join(pieces).strip()
-    pieces.clear()
-    return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
+    def _start(self, element: dict[str, Any], start: int, end: int) -> None:
+        [(name, details)] = element.items()
+        if name in ("Link", "Image") and details["link_type"] != "Email":
+            self._structure.links.append(Link(details["dest_url"], self._line_at(start), name == "Image"))
+        elif name == "Heading":
+            self._structure.sections.append(Section(self._heading, self._take_text()))
+            self._text_start = None
+        elif name == "FootnoteDefinition":
+            self._structure.anchors.setdefault(details, self._line_at(start))
+        elif name in ("List", "CodeBlock"):
+            self._pieces.append("\n")
+            self._code_end = end if name == "CodeBlock" else self._code_end
 
+    def _end(self, element: Any, start: int, end: int) -> None:
+        if element == "HtmlBlock":
+            self._pieces += (self._read_html("".join(self._markup), start), "\n")
+            self._markup.clear()
+        elif type(element) is str:
+            self._pieces.append(_ENDINGS.get(element, ""))
+        elif "Heading" in element:
+            self._heading = self._make_heading(int(element["Heading"][1]), self._take_text(), self._line_at(start))
+            self._structure.heading_spans.append((self._text_start or 0, end))
 
-def _make_heading(depth: int, text: str, line: int, slugs: dict[str, int]) -> Heading:
-    """Slugs follow GitHub's: lower case, punctuation dropped, and a counter on repeats."""
-    custom = CUSTOM_ANCHOR.search(text)
-    text = " ".join((text[: custom.start()] if custom else text).split())[:MAX_HEADING_CHARACTERS]
-    slug = base = custom[1] if custom else _NOT_IN_SLUG.sub("", text.lower()).replace(" ", "-") or "section"
-    while slug in slugs:
-        slugs[base] += 1
-        slug = f"{base}-{slugs[base]}"
-    slugs[slug] = 0
-    return Heading(depth, text, slug, line)
+    def _take_tag(self, tag: str, start: int) -> None:
+        if tag[:3] in ("<br", "<li"):
+            self._pieces.append(" ")
+        # Only a tag with attributes can hold a link, an anchor or words.
+        elif "=" in tag and (words := self._read_html(tag, start)):
+            self._pieces.append(f" {words} ")
 
+    def _read_html(self, markup: str, start: int) -> str:
+        found, line = read_html(markup), self._line_at(start)
+        self._structure.links += (Link(target, line) for target in found.links)
+        self._structure.links += (Link(target, line, is_image=True) for target in found.images)
+        for anchor in found.anchors:
+            self._structure.anchors.setdefault(anchor, line)
+        return " ".join(found.words)
 
-def _read_html(markup: str, structure: Structure, gap: str) -> str:
-    """The markup's readable text. Its links and images are added to `structure`."""
+    def _note_footnotes(self, labels: list[str], start: int) -> None:
+        for label in labels:
+            self._structure.footnotes.setdefault(label, self._line_at(start))
 
-    def read_tag(tag: re.Match[str]) -> str:
-        words = gap
-        for name, double_quoted, single_quoted in _ATTRIBUTE.findall(tag[0]) if tag[0][1] != "!" else ():
-            value = double_quoted or single_quoted
-            if name == "href":
-                structure.html_links.add(html.unescape(value))
-            elif name == "src":
-                structure.images.add(html.unescape(value))
-            else:
-                words = f"{words} {value} "
-        return words
+    def _take_text(self) -> str:
+        text = "".join(self._pieces).strip()
+        self._pieces.clear()
+        return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
 
-    return html.unescape(_TAG.sub(read_tag, _UNREAD_HTML.sub("", markup)))
+    def _make_heading(self, depth: int, text: str, line: int) -> Heading:
+        """Slugs follow GitHub's: lower case, punctuation dropped, and a counter on repeats."""
+        custom = CUSTOM_ANCHOR.search(text)
+        text = " ".join((text[: custom.start()] if custom else text).split())[:MAX_HEADING_CHARACTERS]
+        slug = base = custom[1] if custom else _NOT_IN_SLUG.sub("", text.lower()).replace(" ", "-") or "section"
+        while slug in self._slugs:
+            self._slugs[base] += 1
+            slug = f"{base}-{self._slugs[base]}"
+        self._slugs[slug] = 0
+        return Heading(depth, text, slug, line)

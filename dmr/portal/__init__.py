@@ -39,6 +39,7 @@ def add_portal(app: Flask, services: Services) -> None:
         WTF_CSRF_TIME_LIMIT=None,
     )
     app.url_map.converters["owner"] = reading.OwnerConverter
+    app.url_map.converters["rest"] = reading.RestConverter
     guard.install(app)
     failures.install(app)
     templating.install(app)

@@ -1,10 +1,12 @@
 """What a view knows about its request."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from flask import current_app, g, request
 
 from dmr.accounts.users import User
+from dmr.catalog import Reader
 from dmr.db.queries import Connection
 from dmr.db.viewer import Viewer
 from dmr.foundation.client_address import find_client_address
@@ -20,6 +22,13 @@ def services() -> Services:
 
 def read() -> AbstractContextManager[Connection]:
     return services().database.read()
+
+
+@contextmanager
+def reading() -> Iterator[Reader]:
+    """Repository content as this request's viewer may see it, in one snapshot."""
+    with read() as connection:
+        yield Reader(connection, viewer())
 
 
 def write() -> AbstractContextManager[Connection]:

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from flask import Blueprint, Response, g
 
-from dmr.catalog import documents, pages, repositories
-from dmr.catalog.urls import page_path
-from dmr.portal.context import read, services, viewer
+from dmr.catalog import Reader, Repository, page_path
+from dmr.portal.context import reading, services, viewer
 from dmr.portal.guard import access
 from dmr.portal.reading import get_repository
 
@@ -23,8 +22,8 @@ _for_readers_and_tokens = access("readers", text=lambda: True)
 @blueprint.get("/llms.txt")
 @_for_readers_and_tokens
 def site_index() -> Response:
-    with read() as connection:
-        found = repositories.list_repositories(connection, viewer())
+    with reading() as reader:
+        found = reader.list_repositories()
     lines = ["# DocMyRepos", "", "> Documentation from git repositories. Each link lists one repository's pages."]
     if g.switches.mcp:
         lines += ["", f"To search it, connect to the MCP server at {services().settings.mcp_url}."]
@@ -35,9 +34,9 @@ def site_index() -> Response:
 @blueprint.get("/<owner:owner>/<name>/llms.txt")
 @_for_readers_and_tokens
 def repository_index(owner: str, name: str) -> Response:
-    with read() as connection:
-        repository = get_repository(connection, owner, name)
-        entries = documents.list_entries(connection, viewer(), repository, limit=None)
+    with reading() as reader:
+        repository = get_repository(reader, owner, name)
+        entries = reader.list_entries(repository, limit=None)
     whole = services().settings.origin + page_path(repository.name, "llms-full.txt")
     lines = [_heading(repository), f"Every page in one file: {whole}"]
     entries.sort(key=lambda entry: posixpath.dirname(entry.path))
@@ -51,29 +50,27 @@ def repository_index(owner: str, name: str) -> Response:
 @_for_readers_and_tokens
 def repository_text(owner: str, name: str) -> Response:
     """Streamed, so that neither memory nor a connection is held for a slow reader."""
-    with read() as connection:
-        repository = get_repository(connection, owner, name)
-    database, origin, reader = services().database, services().settings.origin, viewer()
+    with reading() as reader:
+        repository = get_repository(reader, owner, name)
+    database, origin, asking = services().database, services().settings.origin, viewer()
 
     def stream() -> Iterator[str]:
         yield _heading(repository)
         after = ""
         while True:
             with database.read() as connection:
-                found = pages.list_whole_pages(
-                    connection, reader, repository.name, after=after, limit=STREAMED_DOCUMENTS
-                )
+                found = Reader(connection, asking).list_pages(repository, after=after, limit=STREAMED_DOCUMENTS)
             if not found:
                 return
             for page in found:
                 source = origin + page_path(repository.name, page.route)
-                yield f"\n---\n\n# {_plain(page.title)}\n\nSource: {source}\n\n{page.body.rstrip()}\n"
+                yield f"\n---\n\n# {_plain(page.title)}\n\nSource: {source}\n\n{page.text.rstrip()}\n"
             after = found[-1].path
 
     return _text(stream())
 
 
-def _heading(repository: repositories.Repository) -> str:
+def _heading(repository: Repository) -> str:
     return f"# {repository.name}\n" + (f"\n> {_plain(repository.description)}\n" if repository.description else "")
 
 

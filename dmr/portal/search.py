@@ -6,17 +6,11 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup, escape
 
-from dmr.catalog.repositories import get_repository
+from dmr.catalog import FACET_FIELDS, MAX_QUERY_CHARACTERS, MAX_QUESTION_CHARACTERS, Filters, Highlighter, Hit
 from dmr.foundation.errors import InvalidArgument, NotFound
-from dmr.portal.context import page_number, read, services, viewer
+from dmr.portal.context import page_number, reading, services
 from dmr.portal.failures import status_of
 from dmr.portal.guard import access
-from dmr.search.facets import FIELDS, count_facets
-from dmr.search.hits import Hit
-from dmr.search.matching import Scope
-from dmr.search.question_search import MAX_QUESTION_CHARACTERS, search_question
-from dmr.search.snippets import Highlighter
-from dmr.search.word_search import MAX_QUERY_CHARACTERS, browse, search_words
 
 PAGE_HITS = 20
 
@@ -27,7 +21,7 @@ blueprint = Blueprint("search", __name__)
 @access("readers")
 def search() -> ResponseReturnValue:
     query = request.args.get("q", "").strip()
-    filters = {field: request.args[field] for field in FIELDS if request.args.get(field)}
+    filters = {field: request.args[field] for field in FACET_FIELDS if request.args.get(field)}
     shown = {"query": query, "filters": filters, "page": page_number(), "by_meaning": _is_by_meaning()}
     if not (query or filters.keys() - {"repository"}):
         return render_template("search.html", **shown)
@@ -44,20 +38,15 @@ def _is_by_meaning() -> bool:
 def _find(query: str, filters: dict[str, str]) -> dict[str, Any]:
     if len(query) > (longest := MAX_QUESTION_CHARACTERS if _is_by_meaning() else MAX_QUERY_CHARACTERS):
         raise InvalidArgument(f"This search takes at most {longest:,} characters.")
-    repository_id = None
-    if name := filters.get("repository"):
-        with read() as connection:
-            repository_id = get_repository(connection, viewer(), name).id
-    scope = Scope(viewer(), repository_id, filters.get("type"), filters.get("tag"), filters.get("status"))
     find = _find_by_meaning if query and _is_by_meaning() else _find_by_words
-    return find(scope, query, (page_number() - 1) * PAGE_HITS)
+    return find(Filters(**filters), query, (page_number() - 1) * PAGE_HITS)
 
 
-def _find_by_meaning(scope: Scope, query: str, offset: int) -> dict[str, Any]:
+def _find_by_meaning(filters: Filters, query: str, offset: int) -> dict[str, Any]:
     vector = services().embedder.find_query_vector(query)
-    results = search_question(read, scope, query, vector, limit=PAGE_HITS, offset=offset)
-    with read() as connection:
-        facets = count_facets(connection, viewer(), [each.key for each in results.ranked])
+    with reading() as reader:
+        results = reader.search_question(query, vector, filters, limit=PAGE_HITS, offset=offset)
+        facets = reader.count_facets([each.key for each in results.ranked])
     return {
         "hits": _with_snippets(results.hits, Highlighter(results.words, results.weights)),
         "total": len(results.ranked),
@@ -67,13 +56,13 @@ def _find_by_meaning(scope: Scope, query: str, offset: int) -> dict[str, Any]:
     }
 
 
-def _find_by_words(scope: Scope, query: str, offset: int) -> dict[str, Any]:
-    with read() as connection:
+def _find_by_words(filters: Filters, query: str, offset: int) -> dict[str, Any]:
+    with reading() as reader:
         if query:
-            results = search_words(connection, scope, query, limit=PAGE_HITS, offset=offset)
+            results = reader.search_words(query, filters, limit=PAGE_HITS, offset=offset)
         else:
-            results = browse(connection, scope, limit=PAGE_HITS, offset=offset)
-        facets = count_facets(connection, viewer(), results.matches.keys(results.slots))
+            results = reader.browse(filters, limit=PAGE_HITS, offset=offset)
+        facets = reader.count_facets(results.matches.keys(results.slots))
     return {
         "hits": _with_snippets(results.hits or results.closest, Highlighter(results.words, results.matches.weights)),
         "total": results.total,

@@ -7,7 +7,7 @@ from flask import Flask, request
 from flask_wtf.csrf import generate_csrf
 
 from dmr import __version__
-from dmr.catalog.urls import page_path
+from dmr.catalog import page_path
 from dmr.okf.lifecycle import is_stale
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))

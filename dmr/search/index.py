@@ -11,16 +11,16 @@ passage a zero and that passage's.
 """
 
 import uuid
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from dmr.pages.parsing import ParsedDocument, without_extension
+from dmr.pages.file_names import without_extension
+from dmr.pages.page import Page
+from dmr.pages.structure import Section
 from dmr.search.passages import Passage, hash_passage, split_passages
 from dmr.search.words import hash_term, tokenize
 
-INDEX_VERSION = 1
 IMPACT_BITS = 10
 MAX_IMPACT = (1 << IMPACT_BITS) - 1
 
@@ -36,17 +36,6 @@ _BREAK = np.zeros(1, dtype=np.int64)
 
 
 @dataclass(frozen=True)
-class Labels:
-    """What the frontmatter says about a document, as sync stores it."""
-
-    title: str
-    description: str | None
-    type: str | None
-    status: str | None
-    tags: Sequence[str]
-
-
-@dataclass(frozen=True)
 class IndexedDocument:
     passages: list[tuple[uuid.UUID, Passage]]
     sequence: bytes
@@ -59,9 +48,9 @@ def filter_term(field: str, value: str) -> int:
     return hash_term(f" {field} {value}")
 
 
-def index_document(document: ParsedDocument, labels: Labels) -> IndexedDocument:
-    passages = split_passages(document.structure.sections, labels.description)
-    title = tokenize(labels.title)
+def index_document(page: Page, sections: list[Section]) -> IndexedDocument:
+    passages = split_passages(sections, page.description)
+    title = tokenize(page.title)
     bodies = [tokenize(passage.text) for passage in passages]
     sequence = [title]
     for passage, body in zip(passages, bodies, strict=True):
@@ -69,14 +58,14 @@ def index_document(document: ParsedDocument, labels: Labels) -> IndexedDocument:
 
     text = np.concatenate(bodies)
     length_norm = 1 - LENGTH_EFFECT + LENGTH_EFFECT * len(text) / TYPICAL_DOCUMENT_TERMS
-    headings = " ".join(heading.text for heading in document.structure.headings)
-    summary = " ".join([labels.description or "", labels.type or "", *labels.tags, *_keywords(document)])
-    marks = [("type", labels.type), ("status", labels.status), *(("tag", tag) for tag in labels.tags)]
+    headings = " ".join(heading.text for heading in page.headings)
+    summary = " ".join([page.description or "", page.type or "", *page.tags, *_keywords(page)])
+    marks = [("type", page.type), ("status", page.status), *(("tag", tag) for tag in page.tags)]
     fields = [
         (text, 1 / length_norm),
         (tokenize(headings), HEADING_WEIGHT / length_norm**0.5),
         (title, TITLE_WEIGHT),
-        (tokenize(without_extension(document.path).replace("/", " ")), PATH_WEIGHT),
+        (tokenize(without_extension(page.path).replace("/", " ")), PATH_WEIGHT),
         (tokenize(summary), SUMMARY_WEIGHT),
         (np.array([filter_term(field, value) for field, value in marks if value], dtype=np.int64), 1),
     ]
@@ -85,13 +74,13 @@ def index_document(document: ParsedDocument, labels: Labels) -> IndexedDocument:
     frequency = np.bincount(positions, weights)
     impacts = np.ceil(MAX_IMPACT * frequency / (frequency + SATURATION))
     return IndexedDocument(
-        passages=[(hash_passage(labels.title, passage), passage) for passage in passages],
+        passages=[(hash_passage(page.title, passage), passage) for passage in passages],
         sequence=np.concatenate(sequence).astype("<u4").tobytes(),
         terms=terms.astype("<i8").tobytes(),
         impacts=impacts.astype("<u2").tobytes(),
     )
 
 
-def _keywords(document: ParsedDocument) -> list[str]:
-    keywords = document.frontmatter.values.get("keywords")
+def _keywords(page: Page) -> list[str]:
+    keywords = page.frontmatter.get("keywords")
     return [word for word in (keywords if isinstance(keywords, list) else [keywords]) if isinstance(word, str)]

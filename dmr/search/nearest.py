@@ -59,6 +59,8 @@ def find_nearest(connection: Connection, scope: Scope, question: Vectors) -> Nea
              set_config('enable_sort', 'off', true) indexed
         WHERE id = coalesce(%(repository_id)s, id) AND vector_space = %(space)s
           AND embedded_passages >= passages * %(share)s
+          -- Someone may have dropped the table, or the extension and with it the column.
+          AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass(%(space)s) AND attname = 'embedding')
         """,
         viewer=scope.viewer.id,
         repository_id=scope.repository_id,

@@ -1,4 +1,4 @@
-"""Cuts a document into passages that follow its headings. A change here needs a new index.INDEX_VERSION."""
+"""Cuts a document into passages that follow its headings. A change here needs a new COMPILER_VERSION."""
 
 import hashlib
 import math

@@ -1,12 +1,9 @@
 """The search that takes a whole question."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from dmr.db.queries import Connection
-from dmr.foundation.errors import TimedOut, Unavailable
-from dmr.search.embedder import Vectors, log_embedding_failure
+from dmr.search.embedder import Vectors
 from dmr.search.hits import Hit, load_hits
 from dmr.search.hybrid import Ranked, rank_pages
 from dmr.search.matching import Scope
@@ -15,8 +12,6 @@ from dmr.search.stop_words import without_stop_words
 from dmr.search.words import QueryWord, parse_query
 
 MAX_QUESTION_CHARACTERS = 2000
-
-Read = Callable[[], AbstractContextManager[Connection]]
 
 
 @dataclass(frozen=True)
@@ -30,19 +25,11 @@ class QuestionResults:
 
 
 def search_question(
-    read: Read, scope: Scope, question: str, vector: Vectors | None, *, limit: int, offset: int = 0
+    connection: Connection, scope: Scope, question: str, vector: Vectors | None, *, limit: int, offset: int = 0
 ) -> QuestionResults:
     words = without_stop_words(parse_query(question))
-    try:
-        with read() as connection:
-            nearest = find_nearest(connection, scope, vector) if vector else Nearest(frozenset(), {})
-            ranked, matches = rank_pages(connection, scope, words, nearest)
-            page = ranked[offset : offset + limit]
-            hits = load_hits(connection, scope.viewer, [each.key for each in page], [each.position for each in page])
-    except Unavailable as error:
-        if vector is None or isinstance(error, TimedOut):
-            raise
-        # The space or the extension may have been dropped.
-        log_embedding_failure(error)
-        return search_question(read, scope, question, None, limit=limit, offset=offset)
+    nearest = find_nearest(connection, scope, vector) if vector else Nearest(frozenset(), {})
+    ranked, matches = rank_pages(connection, scope, words, nearest)
+    page = ranked[offset : offset + limit]
+    hits = load_hits(connection, scope.viewer, [each.key for each in page], [each.position for each in page])
     return QuestionResults("hybrid" if nearest.repository_ids else "keyword", words, matches.weights, ranked, hits)

@@ -1,4 +1,4 @@
-"""The one tokenizer, for documents and queries. A change here needs a new index.INDEX_VERSION.
+"""The one tokenizer, for documents and queries. A change here needs a new COMPILER_VERSION.
 
 A term is the 64-bit hash of a folded, stemmed word. `max_idle_time` gives its three words and the two
 pairs `max_idle` and `idle_time`; a query for an identifier requires the pairs, so it finds the identifier

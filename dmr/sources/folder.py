@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from dmr.foundation.errors import InvalidArgument, SourceError
-from dmr.pages.parsing import MAX_FILE_BYTES
 from dmr.sources.budget import Budget
-from dmr.sources.source import SYMLINK, VENDORED_FOLDERS, check_size
+from dmr.sources.source import MAX_FILE_BYTES, SYMLINK, VENDORED_FOLDERS, check_size
 
 
 class FolderSource:

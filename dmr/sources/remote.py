@@ -23,8 +23,8 @@ from dulwich.pack import PackData, PackInflater, UnresolvedDeltas, write_pack_ob
 
 from dmr.foundation.errors import SourceError
 from dmr.foundation.settings import origin_of
-from dmr.pages.parsing import MAX_FILE_BYTES
 from dmr.sources.budget import Budget
+from dmr.sources.source import MAX_FILE_BYTES
 
 SILENCE_SECONDS = 60
 BLOBS_PER_REQUEST = 5000

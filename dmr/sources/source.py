@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import Protocol
 
 from dmr.foundation.errors import InvalidArgument
-from dmr.pages.parsing import MAX_FILE_BYTES
 
+MAX_FILE_BYTES = 5 * 1024 * 1024
 # Other people's code, which is never documentation of the repository itself.
 VENDORED_FOLDERS = frozenset({".git", "node_modules", ".venv", ".tox", "site-packages", "__pycache__"})
 SYMLINK = "It is a symbolic link, and those are never followed."

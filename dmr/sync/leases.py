@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dmr.db.queries import Connection, execute, fetch_value
 from dmr.foundation.settings import Settings
-from dmr.search.index import INDEX_VERSION
+from dmr.pages.page import COMPILER_VERSION
 from dmr.sync.state import SyncState, get_state
 from dmr.workspace.credentials import Credential, get_credential
 from dmr.workspace.repositories import ManagedRepository, get_repository
@@ -30,6 +30,7 @@ class Claim:
 def claim_repository(connection: Connection, settings: Settings, repository_id: int | None = None) -> Claim | None:
     """Lease the given repository, or else the one longest due. None when there is none, or it is leased.
 
+    Pages of an older compiler make a repository due, and those of a newer one keep it from being chosen.
     The next due time is set now and not at the end, so that a push during the sync makes it due again.
     """
     lease = uuid.uuid4()
@@ -38,14 +39,16 @@ def claim_repository(connection: Connection, settings: Settings, repository_id: 
         """
         UPDATE repositories
         SET lease = %(lease)s, lease_expires_at = now() + make_interval(secs => %(lease_seconds)s),
-            sync_due_at = now() + make_interval(secs => %(interval)s)
+            sync_due_at = now() + make_interval(secs => %(interval)s),
+            attempted_version = greatest(attempted_version, %(version)s)
         WHERE id = (
             SELECT id
             FROM repositories
             WHERE (lease IS NULL OR lease_expires_at < now()) AND CASE
                 WHEN %(id)s::integer IS NOT NULL THEN id = %(id)s
-                ELSE NOT withdrawn AND (
-                    sync_due_at <= now() OR lease IS NOT NULL OR (index_version < %(version)s AND sync_failures = 0)
+                ELSE NOT withdrawn AND coalesce(index_version, 0) <= %(version)s AND (
+                    sync_due_at <= now() OR lease IS NOT NULL
+                    OR (index_version < %(version)s AND (sync_failures = 0 OR attempted_version < %(version)s))
                 )
             END
             ORDER BY sync_due_at
@@ -58,7 +61,7 @@ def claim_repository(connection: Connection, settings: Settings, repository_id: 
         lease=lease,
         lease_seconds=settings.sync_lease_seconds,
         interval=settings.sync_interval_seconds,
-        version=INDEX_VERSION,
+        version=COMPILER_VERSION,
     )
     if name is None:
         return None

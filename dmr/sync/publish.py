@@ -1,147 +1,155 @@
 """Writes a sync's changes. The caller's one transaction makes readers see all of them or none."""
 
+import hashlib
 import itertools
+import json
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterator
+from datetime import datetime
 
-from dmr.db.queries import Connection, copy_rows, execute, fetch_rows
-from dmr.pages.parsing import parse_document
-from dmr.search.index import INDEX_VERSION
+from dmr.db.queries import Connection, copy_rows, execute, fetch_rows, fetch_value
+from dmr.pages.page import COMPILER_VERSION, Page
 from dmr.search.index_writer import IndexWriter
 from dmr.sources.budget import Budget
-from dmr.sync.changes import Changes
-from dmr.sync.records import FileRecord, record_document
-from dmr.sync.routes import assign_routes
+from dmr.sync.changes import Changes, FileRecord, KeptFile
+from dmr.sync.routes import assign_routes, make_site_route
 from dmr.sync.stored import Stored
 
-BATCH_DOCUMENTS = 1000
-_DOCUMENT_COLUMNS = {
-    **dict.fromkeys(("repository_id", "number", "passages", "body_start"), "int4"),
-    **dict.fromkeys(
-        ("path", "file", "folder", "route", "site_route", "title", "description", "type", "status"), "text"
-    ),
-    # In binary, json is its text.
-    **dict.fromkeys(("stale_after", "frontmatter", "headings", "source"), "text"),
-    **{"tags": "text[]", "images": "text[]", "reserved": "bool"},
+BATCH_PAGES = 1000
+_PAGE_COLUMNS = {
+    **dict.fromkeys(("repository_id", "number", "passages", "body_start", "compiler_version"), "int4"),
+    **dict.fromkeys(("path", "file", "folder", "route", "site_route", "title", "description", "type"), "text"),
+    **dict.fromkeys(("status", "stale_after", "source", "converted", "dialect"), "text"),
+    # COPY's binary form of json is its text.
+    **dict.fromkeys(("frontmatter", "headings", "anchors", "links"), "text"),
+    **{"tags": "text[]", "images": "text[]", "reserved": "bool", "updated_at": "timestamptz"},
 }
+_write_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def publish(connection: Connection, repository_id: int, stored: Stored, changes: Changes, budget: Budget) -> int:
-    """Returns how many passages were taken away, whose vectors can no longer be counted on."""
-    index = IndexWriter(connection, repository_id)
-    removed_passages = _remove_outdated(connection, repository_id, stored, changes, index)
-    routes = assign_routes(changes.paths)
-    numbers = _assign_numbers(changes.paths, stored)
-    for path, document in stored.documents.items():
-        if routes.get(path, document.route) != document.route:
-            query = "UPDATE documents SET route = %(route)s WHERE repository_id = %(id)s AND path = %(path)s"
-            execute(connection, query, route=routes[path], id=repository_id, path=path)
-    for batch in changes.batches():
-        budget.check()
-        _insert_files(connection, repository_id, batch)
-        _insert_documents(connection, repository_id, batch, routes, numbers)
-        index.add([(numbers[each.path], each.index) for record in batch for each in record.documents])
-    index.flush()
-    return removed_passages
+class Publication:
+    def __init__(self, connection: Connection, repository_id: int, stored: Stored, changes: Changes) -> None:
+        self._connection = connection
+        self._repository_id = repository_id
+        self._stored = stored
+        self._changes = changes
+        self._index = IndexWriter(connection, repository_id)
+        self._routes = assign_routes(changes.paths)
+        self._numbers = _assign_numbers(changes.paths, stored)
+        self._now: datetime = fetch_value(connection, "SELECT now()")
+        # Of each page that is replaced: a digest of its content, and when that last changed.
+        self._dates: dict[str, tuple[str, datetime]] = {}
 
+    def write(self, budget: Budget) -> int:
+        """Returns how many passages were taken away, whose vectors can no longer be counted on."""
+        removed_passages = self._remove_outdated()
+        for path, page in self._stored.pages.items():
+            if self._routes.get(path, page.route) != page.route:
+                query = "UPDATE documents SET route = %(route)s WHERE repository_id = %(id)s AND path = %(path)s"
+                execute(self._connection, query, route=self._routes[path], id=self._repository_id, path=path)
+        for records, kept in self._changes.batches():
+            budget.check()
+            self._insert_files(records, kept)
+            copy_rows(self._connection, "documents", _PAGE_COLUMNS, self._list_page_rows(records))
+            self._index.add([(self._numbers[each.page.path], each.index) for file in records for each in file.pages])
+        self._index.flush()
+        if self._stored.kept_hashes:
+            self._remove_unneeded_kept_files()
+        return removed_passages
 
-def rebuild_index(connection: Connection, repository_id: int, budget: Budget) -> None:
-    """Index the stored documents again with today's tokenizer and chunker. Nothing is fetched."""
-    index = IndexWriter(connection, repository_id)
-    index.clear()
-    last = -1
-    while rows := fetch_rows(
-        connection,
-        """
-        SELECT number, path, source
-        FROM documents
-        WHERE repository_id = %(id)s AND number > %(last)s
-        ORDER BY number
-        LIMIT 200
-        """,
-        id=repository_id,
-        last=last,
-    ):
-        budget.check()
-        index.add([(number, record_document(parse_document(path, source), "").index) for number, path, source in rows])
-        last = rows[-1][0]
-    index.flush()
-    execute(
-        connection,
-        """
-        WITH counted AS (
-            UPDATE documents d
-            SET passages = (SELECT count(*) FROM passages WHERE repository_id = %(id)s AND number = d.number)
-            WHERE repository_id = %(id)s
-            RETURNING passages
+    def _remove_outdated(self) -> int:
+        numbers = [self._stored.pages[path].number for path in self._changes.outdated_pages]
+        if numbers and len(numbers) == len(self._stored.pages):
+            self._index.clear()
+        passages = 0
+        for start in range(0, len(numbers), BATCH_PAGES):
+            batch = numbers[start : start + BATCH_PAGES]
+            self._index.remove(batch)
+            query = """
+                DELETE FROM documents
+                WHERE repository_id = %(id)s AND number = ANY(%(numbers)s)
+                RETURNING path, passages,
+                          encode(sha256(convert_to(concat(source, converted), 'UTF8')), 'hex'), updated_at
+            """
+            for path, count, digest, date in fetch_rows(self._connection, query, id=self._repository_id, numbers=batch):
+                passages += count
+                self._dates[path] = (digest, date)
+        query = "DELETE FROM files WHERE repository_id = %(id)s AND path = ANY(%(paths)s)"
+        execute(self._connection, query, id=self._repository_id, paths=self._changes.outdated_files)
+        return passages
+
+    def _insert_files(self, records: list[FileRecord], kept: list[KeptFile]) -> None:
+        connection, repository_id = self._connection, self._repository_id
+        copy_rows(
+            connection,
+            "files",
+            {"repository_id": "int4", "path": "text", "hash": "text", "bytes": "int4"}
+            | {"depends_on": "json", "skipped": "bool", "problem": "text"},
+            ((repository_id, f.path, f.hash, f.size, f.depends_on or None, f.skipped, f.problem) for f in records),
         )
-        UPDATE repositories
-        SET index_version = %(version)s, embedded_passages = 0,
-            passages = (SELECT coalesce(sum(passages), 0) FROM counted)
-        WHERE id = %(id)s
-        """,
-        id=repository_id,
-        version=INDEX_VERSION,
-    )
+        copy_rows(
+            connection,
+            "images",
+            {"repository_id": "int4", "path": "text", "content": "bytea"},
+            ((repository_id, record.path, record.image) for record in records if record.image is not None),
+        )
+        if kept:
+            query = "DELETE FROM kept_files WHERE repository_id = %(id)s AND path = ANY(%(paths)s)"
+            execute(connection, query, id=repository_id, paths=[file.path for file in kept])
+            columns = {"repository_id": "int4", "path": "text", "hash": "text", "content": "bytea"}
+            copy_rows(connection, "kept_files", columns, ((repository_id, *file) for file in kept))
 
+    def _list_page_rows(self, records: list[FileRecord]) -> Iterator[list[object]]:
+        for record in records:
+            for compiled in record.pages:
+                page = compiled.page
+                row = vars(page) | {
+                    "repository_id": self._repository_id,
+                    "number": self._numbers[page.path],
+                    "route": self._routes[page.path],
+                    "site_route": make_site_route(page.path, record.path, self._changes.docs_folder),
+                    "file": record.path,
+                    "folder": posixpath.dirname(page.path),
+                    "passages": len(compiled.index.passages),
+                    "images": compiled.images,
+                    "compiler_version": COMPILER_VERSION,
+                    "updated_at": self._find_date(page),
+                    "frontmatter": _write_json(page.frontmatter),
+                    "headings": _write_json([heading._asdict() for heading in page.headings]),
+                    "anchors": _write_json(page.anchors),
+                    "links": _write_json(page.links),
+                }
+                yield [row[name] for name in _PAGE_COLUMNS]
 
-def _remove_outdated(
-    connection: Connection, repository_id: int, stored: Stored, changes: Changes, index: IndexWriter
-) -> int:
-    numbers = [stored.documents[path].number for path in changes.outdated_documents]
-    passages = 0
-    for start in range(0, len(numbers), BATCH_DOCUMENTS):
-        batch = numbers[start : start + BATCH_DOCUMENTS]
-        index.remove(batch)
-        query = "DELETE FROM documents WHERE repository_id = %(id)s AND number = ANY(%(numbers)s) RETURNING passages"
-        passages += sum(count for (count,) in fetch_rows(connection, query, id=repository_id, numbers=batch))
-    query = "DELETE FROM files WHERE repository_id = %(id)s AND path = ANY(%(paths)s)"
-    execute(connection, query, id=repository_id, paths=changes.outdated_files)
-    return passages
+    def _find_date(self, page: Page) -> datetime:
+        """A page that is only compiled again, or comes out the same, has not been updated."""
+        if page.path not in self._dates:
+            return self._now
+        digest, date = self._dates[page.path]
+        is_same = digest == hashlib.sha256(f"{page.source}{page.converted or ''}".encode()).hexdigest()
+        return date if is_same or self._changes.listing is None else self._now
+
+    def _remove_unneeded_kept_files(self) -> None:
+        """A kept file is needed while a file depends on that very content, or is that file."""
+        execute(
+            self._connection,
+            """
+            DELETE FROM kept_files
+            WHERE repository_id = %(id)s AND path IN (
+                SELECT path FROM (
+                    SELECT path, hash FROM kept_files WHERE repository_id = %(id)s
+                    EXCEPT SELECT path, hash FROM files WHERE repository_id = %(id)s
+                    EXCEPT SELECT key COLLATE "C", value FROM files, json_each_text(depends_on)
+                           WHERE repository_id = %(id)s
+                ) unneeded
+            )
+            """,
+            id=self._repository_id,
+        )
 
 
 def _assign_numbers(paths: list[str], stored: Stored) -> dict[str, int]:
-    """A document keeps its number, and a new one takes the lowest that is free."""
-    numbers = {path: stored.documents[path].number for path in paths if path in stored.documents}
+    """A page keeps its number, and a new one takes the lowest that is free."""
+    numbers = {path: stored.pages[path].number for path in paths if path in stored.pages}
     free = itertools.filterfalse(set(numbers.values()).__contains__, itertools.count())
     return numbers | {path: next(free) for path in paths if path not in numbers}
-
-
-def _insert_files(connection: Connection, repository_id: int, batch: list[FileRecord]) -> None:
-    copy_rows(
-        connection,
-        "files",
-        {"repository_id": "int4", "path": "text", "hash": "text", "bytes": "int4"}
-        | {"depends_on": "json", "skipped": "bool", "problem": "text"},
-        ((repository_id, f.path, f.hash, f.size, f.depends_on, f.skipped, f.problem) for f in batch),
-    )
-    copy_rows(
-        connection,
-        "images",
-        {"repository_id": "int4", "path": "text", "content": "bytea"},
-        ((repository_id, record.path, record.image) for record in batch if record.image is not None),
-    )
-
-
-def _insert_documents(
-    connection: Connection,
-    repository_id: int,
-    batch: list[FileRecord],
-    routes: Mapping[str, str],
-    numbers: Mapping[str, int],
-) -> None:
-    rows = (
-        vars(document)
-        | vars(document.concept)
-        | {
-            "repository_id": repository_id,
-            "number": numbers[document.path],
-            "route": routes[document.path],
-            "file": record.path,
-            "folder": posixpath.dirname(document.path),
-            "passages": len(document.index.passages),
-        }
-        for record in batch
-        for document in record.documents
-    )
-    copy_rows(connection, "documents", _DOCUMENT_COLUMNS, ([row[name] for name in _DOCUMENT_COLUMNS] for row in rows))

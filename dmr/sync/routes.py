@@ -1,9 +1,9 @@
-"""Gives each document an address of its own in the portal."""
+"""Gives each page an address of its own in the portal."""
 
 import re
 from collections.abc import Iterable
 
-from dmr.pages.parsing import without_extension
+from dmr.pages.file_names import without_extension
 
 
 def assign_routes(paths: Iterable[str]) -> dict[str, str]:
@@ -21,7 +21,9 @@ def assign_routes(paths: Iterable[str]) -> dict[str, str]:
     return routes
 
 
-def site_route(path: str, docs_folder: str) -> str:
-    """What Doccupine would call the page, so that its clients' paths work in get_doc."""
+def make_site_route(path: str, file: str, docs_folder: str) -> str:
+    """The page's URL on a Doccupine site (guides/deploy), which get_doc also accepts."""
+    if path != file:
+        return f"api-reference{without_extension(path.removeprefix(file))}"
     route = re.sub(r"[^a-z0-9/_-]", "-", without_extension(path.removeprefix(f"{docs_folder}/")).lower())
     return f"/{route}".removesuffix("/index")[1:]

@@ -12,15 +12,19 @@ from dmr.db.pool import TRANSACTION_SECONDS, Database
 from dmr.db.queries import Connection, execute
 from dmr.foundation.errors import ProductError, SourceError, Unavailable
 from dmr.foundation.logs import log, log_failure
+from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import Settings
-from dmr.search.index import INDEX_VERSION
+from dmr.pages.page import COMPILER_VERSION
 from dmr.sources.budget import Budget
-from dmr.sync.changes import ChangeReader, Changes, Progress
+from dmr.sync.changes import Changes
+from dmr.sync.comparing import Comparison, Progress
 from dmr.sync.leases import Claim, release_lease, renew_lease, request_sync
+from dmr.sync.linking import update_links
 from dmr.sync.opening import open_source
-from dmr.sync.publish import publish, rebuild_index
-from dmr.sync.stored import find_trees, load_stored
-from dmr.sync.summary import summarise
+from dmr.sync.publish import Publication
+from dmr.sync.recompiling import Recompilation
+from dmr.sync.stored import Stored, find_trees, load_stored
+from dmr.sync.summary import recount_embedded, summarise
 
 TIDY_AFTER_FILES = 10
 ANALYZE_AFTER_FILES = 1000
@@ -36,8 +40,9 @@ class Outcome:
 class Sync:
     """The work runs on a thread of its own, so that the time limit holds whatever a remote does."""
 
-    def __init__(self, database: Database, settings: Settings, claim: Claim) -> None:
+    def __init__(self, database: Database, settings: Settings, sandbox: Sandbox, claim: Claim) -> None:
         self._database = database
+        self._sandbox = sandbox
         self._settings = settings
         self._claim = claim
         self._repository = claim.repository
@@ -86,17 +91,33 @@ class Sync:
         return None
 
     def _attempt(self, progress: Progress) -> Outcome:
+        version = self._claim.state.compiler_version
         try:
-            if self._claim.state.compiler_version not in (None, INDEX_VERSION):
-                with self._database.write(seconds=self._settings.sync_timeout_seconds) as connection:
-                    rebuild_index(connection, self._repository.id, self._budget)
-                    self._check_lease(connection)
+            if version is not None and version > COMPILER_VERSION:
+                raise SourceError("A newer release compiled its pages, so this one leaves them alone. Upgrade it.")
+            if version is not None and version < COMPILER_VERSION:
+                self._recompile()
             return self._sync(progress)
         except ProductError as error:
             return Outcome(error=str(error))
         except Exception as error:
             log_failure("sync.crashed", error, repository=self._repository.name)
             return Outcome(error=f"The sync failed unexpectedly ({type(error).__name__}).")
+
+    def _recompile(self) -> None:
+        """Readers keep the old pages until the new ones are all there."""
+        repository, stored = self._repository, self._load_stored()
+        with closing(Changes()) as changes:
+            Recompilation(self._database, repository.id, stored, self._budget).fill_changes(self._sandbox, changes)
+            with self._database.write(seconds=self._settings.sync_timeout_seconds) as connection:
+                link_digest = self._publish(connection, stored, changes)
+                self._check_lease(connection)
+                recount_embedded(connection, repository.id)
+                # With no fingerprint, the next look at the source fetches whatever the new compiler needs besides.
+                query = "UPDATE repositories SET fingerprint = NULL, link_digest = %(digest)s WHERE id = %(id)s"
+                execute(connection, query, id=repository.id, digest=link_digest)
+        self._tidy(changes.count)
+        log("sync.recompiled", repository=repository.name, pages=len(changes.paths))
 
     def _sync(self, progress: Progress) -> Outcome:
         repository, database, budget = self._repository, self._database, self._budget
@@ -107,39 +128,49 @@ class Sync:
                 commit = source.find_commit()
                 if commit and self._fingerprint(commit) == self._claim.state.fingerprint:
                     with database.write() as connection:
-                        self._record_success(connection, commit)
+                        self._record_success(connection, commit, None)
                     return Outcome()
-                with database.read() as connection:
-                    stored = load_stored(connection, repository.id)
-                ChangeReader(source, repository, stored, budget, changes).read(progress)
+                stored = self._load_stored()
+                Comparison(source, repository, stored, budget, changes).fill_changes(self._sandbox, progress)
                 trees = source.export_trees()
             with database.write(seconds=self._settings.sync_timeout_seconds) as connection:
                 self._store_trees(connection, trees)
-                if changes.count or changes.outdated_files:
-                    removed_passages = publish(connection, repository.id, stored, changes, budget)
-                    summarise(connection, repository.id, changes, removed_passages)
-                self._record_success(connection, commit)
-        if changes.count >= TIDY_AFTER_FILES:
-            self._tidy(analyze=changes.count >= ANALYZE_AFTER_FILES)
-        removed = len(stored.documents.keys() - set(changes.paths))
-        changed = len(changes.paths) - len(stored.documents) + len(changes.outdated_documents)
+                self._record_success(connection, commit, self._publish(connection, stored, changes))
+        self._tidy(changes.count)
+        removed = len(stored.pages.keys() - set(changes.paths))
+        changed = len(changes.paths) - len(stored.pages) + len(changes.outdated_pages)
         return Outcome(changed, removed)
 
-    def _tidy(self, *, analyze: bool) -> None:
-        """What autovacuum would do later. Only after a vacuum are postings read from their index alone."""
+    def _load_stored(self) -> Stored:
+        with self._database.read() as connection:
+            return load_stored(connection, self._repository.id)
+
+    def _publish(self, connection: Connection, stored: Stored, changes: Changes) -> str:
+        """Returns the digest that links are now resolved against."""
+        repository_id = self._repository.id
+        is_changed = changes.count or changes.outdated_files or changes.listing is None
+        removed = Publication(connection, repository_id, stored, changes).write(self._budget) if is_changed else 0
+        link_digest = update_links(connection, repository_id, changes, self._budget)
+        if is_changed:
+            summarise(connection, repository_id, changes, removed)
+        return link_digest
+
+    def _tidy(self, changed_files: int) -> None:
+        """Do now what autovacuum would do later: until a vacuum, a search must also read the postings' table."""
 
         def tidy(connection: Connection) -> None:
             connection.execute("VACUUM (SKIP_LOCKED, TRUNCATE false, INDEX_CLEANUP off) postings")
-            if analyze:
+            if changed_files >= ANALYZE_AFTER_FILES:
                 connection.execute("ANALYZE (SKIP_LOCKED) documents (repository_id, folder), passages (repository_id)")
 
-        with suppress(Unavailable):
-            self._database.ask(tidy, seconds=TRANSACTION_SECONDS)
+        if changed_files >= TIDY_AFTER_FILES:
+            with suppress(Unavailable):
+                self._database.ask(tidy, seconds=TRANSACTION_SECONDS)
 
     def _fingerprint(self, commit: str) -> str:
         """Of everything that decides what a sync stores."""
         repository = self._repository
-        inputs = (commit, repository.source, repository.docs, repository.include, repository.exclude)
+        inputs = (COMPILER_VERSION, commit, repository.source, repository.docs, repository.include, repository.exclude)
         return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
     def _load_trees(self) -> bytes | None:
@@ -164,17 +195,18 @@ class Sync:
         if not renew_lease(connection, self._settings, self._claim):
             raise SourceError("Another worker took the sync over.")
 
-    def _record_success(self, connection: Connection, commit: str | None) -> None:
+    def _record_success(self, connection: Connection, commit: str | None, link_digest: str | None) -> None:
         self._check_lease(connection)
         execute(
             connection,
             """
             UPDATE repositories
             SET synced_at = clock_timestamp(), commit = %(commit)s, fingerprint = %(fingerprint)s,
-                sync_error = NULL, sync_failures = 0
+                sync_error = NULL, sync_failures = 0, link_digest = coalesce(%(link_digest)s, link_digest)
             WHERE id = %(id)s
             """,
             id=self._repository.id,
             commit=commit,
+            link_digest=link_digest,
             fingerprint=self._fingerprint(commit) if commit else None,
         )

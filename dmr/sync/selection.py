@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from pathspec import GitIgnoreSpec
 
+from dmr.formats import find_format
 from dmr.foundation.errors import SourceError
-from dmr.pages.parsing import DOCS_FOLDERS, is_markdown, without_extension
+from dmr.pages.file_names import DOCS_FOLDERS, is_markdown, without_extension
 from dmr.workspace.repositories import Configuration
 
-# Files that may turn out to be OpenAPI descriptions.
-DATA_EXTENSIONS = (".json", ".yaml", ".yml")
 MAX_PATH_BYTES = 1024
 
 
@@ -53,7 +52,7 @@ def select_files(listing: Mapping[str, str | None], configuration: Configuration
 
 
 def _may_give_pages(path: str) -> bool:
-    return is_markdown(path) or path.lower().endswith(DATA_EXTENSIONS)
+    return find_format(path) is not None
 
 
 def _find_docs_folder(listing: Mapping[str, str | None], configuration: Configuration) -> str:

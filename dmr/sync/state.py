@@ -63,7 +63,7 @@ def get_state(connection: Connection, repository_id: int) -> SyncState:
 
 
 def list_problems(connection: Connection, repository_id: int) -> list[FileProblem]:
-    """The files that stand skipped or partly read."""
+    """The files that stand skipped or partly read, and the pages that the portal could show only as plain text."""
     return fetch_all(
         connection,
         FileProblem,
@@ -71,6 +71,11 @@ def list_problems(connection: Connection, repository_id: int) -> list[FileProble
         SELECT path, skipped, problem
         FROM files
         WHERE repository_id = %(id)s AND problem IS NOT NULL
+        UNION ALL
+        SELECT d.path, false, h.problem
+        FROM page_html h
+        JOIN documents d USING (repository_id, number)
+        WHERE repository_id = %(id)s AND h.problem IS NOT NULL
         ORDER BY skipped DESC, path
         """,
         id=repository_id,

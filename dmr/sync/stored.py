@@ -6,13 +6,15 @@ from typing import NamedTuple
 from dmr.db.queries import Connection, fetch_rows, fetch_value
 
 
-class StoredFile(NamedTuple):
+class KnownFile(NamedTuple):
     hash: str
     size: int
     depends_on: dict[str, str | None] | None
+    skipped: bool
+    problem: str | None
 
 
-class StoredDocument(NamedTuple):
+class KnownPage(NamedTuple):
     number: int
     file: str
     route: str
@@ -22,24 +24,29 @@ class StoredDocument(NamedTuple):
 @dataclass(frozen=True)
 class Stored:
     docs_folder: str
-    files: dict[str, StoredFile]
-    documents: dict[str, StoredDocument]
+    files: dict[str, KnownFile]
+    pages: dict[str, KnownPage]
+    kept_hashes: dict[str, str]
 
 
 def load_stored(connection: Connection, repository_id: int) -> Stored:
     folder = fetch_value(connection, "SELECT docs_folder FROM repositories WHERE id = %(id)s", id=repository_id)
     files = fetch_rows(
-        connection, "SELECT path, hash, bytes, depends_on FROM files WHERE repository_id = %(id)s", id=repository_id
+        connection,
+        "SELECT path, hash, bytes, depends_on, skipped, problem FROM files WHERE repository_id = %(id)s",
+        id=repository_id,
     )
-    documents = fetch_rows(
+    pages = fetch_rows(
         connection,
         "SELECT path, number, file, route, images FROM documents WHERE repository_id = %(id)s",
         id=repository_id,
     )
+    kept = fetch_rows(connection, "SELECT path, hash FROM kept_files WHERE repository_id = %(id)s", id=repository_id)
     return Stored(
         folder,
-        {path: StoredFile(*rest) for path, *rest in files},
-        {path: StoredDocument(*rest) for path, *rest in documents},
+        {path: KnownFile(*rest) for path, *rest in files},
+        {path: KnownPage(*rest) for path, *rest in pages},
+        dict(kept),
     )
 
 

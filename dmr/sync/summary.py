@@ -3,8 +3,9 @@
 import posixpath
 import textwrap
 
-from dmr.db.queries import Connection, execute, fetch_column, fetch_rows
-from dmr.search.index import INDEX_VERSION
+from dmr.db.queries import Connection, execute, fetch_column, fetch_rows, fetch_value
+from dmr.pages.page import COMPILER_VERSION
+from dmr.search.spaces import in_space
 from dmr.sync.changes import Changes
 from dmr.sync.selection import is_root_readme
 
@@ -48,8 +49,22 @@ def summarise(connection: Connection, repository_id: int, changes: Changes, remo
         share=OKF_TYPED_SHARE,
         readme=readme,
         removed=removed_passages,
-        index_version=INDEX_VERSION,
+        index_version=COMPILER_VERSION,
     )
+
+
+def recount_embedded(connection: Connection, repository_id: int) -> None:
+    """Passages that came out the same keep their vectors, so search by meaning need not wait for the embedder."""
+    query = "SELECT vector_space FROM repositories WHERE id = %(id)s AND to_regclass(vector_space) IS NOT NULL"
+    if space := fetch_value(connection, query, id=repository_id):
+        count = """
+            UPDATE repositories
+            SET embedded_passages = (
+                SELECT count(*) FROM passages JOIN {space} USING (hash) WHERE repository_id = %(id)s
+            )
+            WHERE id = %(id)s
+        """
+        execute(connection, in_space(space, count), id=repository_id)
 
 
 def _find_first_sentence(connection: Connection, repository_id: int, path: str) -> str | None:

@@ -4,20 +4,19 @@ import time
 from contextlib import suppress
 
 from dmr.db.pool import Database
+from dmr.formats import FORMATS
 from dmr.foundation.errors import SourceError
 from dmr.foundation.settings import Settings
-from dmr.pages.links import IMAGE_TYPES
-from dmr.pages.parsing import EXTENSIONS
+from dmr.pages.file_names import IMAGE_TYPES
 from dmr.sources.budget import Budget
 from dmr.sources.folder import FolderSource
 from dmr.sync.leases import request_sync
-from dmr.sync.selection import DATA_EXTENSIONS
 from dmr.workspace.addresses import is_folder
 from dmr.workspace.repositories import list_repositories
 
 # A look at the folders is followed by a rest this many times as long, so that large ones take little of a core.
 REST_FACTOR = 10
-_ENDINGS = (*EXTENSIONS, *DATA_EXTENSIONS, *IMAGE_TYPES)
+_ENDINGS = (*FORMATS, *IMAGE_TYPES)
 
 
 class FolderWatcher:

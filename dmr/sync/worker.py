@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dmr.db.pool import Database
 from dmr.foundation.errors import Unavailable
 from dmr.foundation.logs import log, log_failure
+from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import Settings
 from dmr.search.embedder import Embedder, log_embedding_failure
 from dmr.search.embedding import Embedding
@@ -29,16 +30,23 @@ Chore = Callable[[], bool | None]
 
 
 def run_worker(
-    database: Database, settings: Settings, embedder: Embedder, stop: threading.Event, *, watch: bool = False
+    database: Database,
+    settings: Settings,
+    embedder: Embedder,
+    sandbox: Sandbox,
+    stop: threading.Event,
+    *,
+    watch: bool = False,
 ) -> None:
     def sync_next() -> bool:
         with database.write() as connection:
             claim = claim_repository(connection, settings)
         if claim:
-            Sync(database, settings, claim).run(stop=stop)
+            Sync(database, settings, sandbox, claim).run(stop=stop)
         return claim is not None
 
     def beat() -> None:
+        sandbox.stop_idle(keep=0)
         with database.write() as connection:
             record_worker(connection)
 

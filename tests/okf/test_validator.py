@@ -6,9 +6,12 @@ from dmr.okf.bundle import Bundle, Vocabulary
 from dmr.okf.findings import CODES
 from dmr.okf.guidelines import draft_guidelines
 from dmr.okf.validator import validate_document
-from dmr.sync.records import record_markdown
+from dmr.pages.links import Resolver
+from dmr.sync.compiling import compile_file
+from tests.support.site import SANDBOX
 
-BUNDLE = Bundle("docs", "0.3", find_missing=lambda paths: set(paths) - {"docs/b.md", "docs/on call.md"})
+BUNDLE = Bundle("docs", "0.3")
+RESOLVER = Resolver("docs", {"docs/b.md": "docs/b", "docs/on call.md": "docs/on call"}, files=[])
 USED = Bundle(vocabulary=Vocabulary({"Runbook": 1}, {"ops": 1}, {"draft": 1}))
 
 
@@ -17,8 +20,12 @@ def page(fields="", body="# Title"):
     return f"---\ntype: Guide\ndescription: About it.\n{fields}\n---\n{body}"
 
 
+def validate(path, text, bundle):
+    return validate_document(SANDBOX, path, text, bundle, RESOLVER)
+
+
 def found(text, path="docs/a.md", bundle=BUNDLE):
-    return [(each.code, each.line) for each in validate_document(path, text, bundle)]
+    return [(each.code, each.line) for each in validate(path, text, bundle)]
 
 
 CASES = [
@@ -65,7 +72,7 @@ CASES = [
     ("legacy-field", 4, page("timestamp: 2026-01-01T00:00:00Z")),
     ("legacy-field", 4, page("verified: 2026-01-01")),
     ("verification-outdated", 4, page("verified: {by: a/1, at: 2026-01-01}\ngenerated: {by: a/1, at: 2026-02-01}")),
-    ("checks-incomplete", None, page(body="# Title\n" + "*a* " * 20_000)),
+    ("checks-incomplete", None, page(body="# Title\n" + ">" * 1000)),
 ]
 RESERVED_CASES = [
     ("log-date-invalid", 2, "# Log\n## 2026-1-1", "docs/log.md"),
@@ -105,14 +112,12 @@ def test_what_is_never_a_finding(text):
 
 
 def test_reserved_frontmatter_is_an_error_only_from_0_3():
-    severities = [
-        validate_document("log.md", "---\na: 1\n---\n", Bundle(version=v))[0].severity for v in ("0.2", "0.3")
-    ]
+    severities = [validate("log.md", "---\na: 1\n---\n", Bundle(version=v))[0].severity for v in ("0.2", "0.3")]
     assert severities == ["warning", "error"]
 
 
 def test_new_values_suggest_those_in_use_and_findings_are_capped():
-    findings = validate_document("a.md", page(f"status: stable\ntags: {list(range(11))}"), USED)
+    findings = validate("a.md", page(f"status: stable\ntags: {list(range(11))}"), USED)
     assert [each.code for each in findings] == ["type-new", "status-new", *["tag-new"] * 10]
     assert findings[0].suggestion == "In use: Runbook."
     assert len(found(page(body="# T\n" + "".join(f"[a]({n}.md)" for n in range(26))))) == 25
@@ -166,10 +171,10 @@ _BODIES = st.lists(st.sampled_from(_MARKUP) | st.text(max_size=3), max_size=25).
 @settings(max_examples=500)
 @given(st.builds("---\n{}---\n{}".format, _FIELDS, _BODIES) | _BODIES, st.sampled_from(["a.md", "a.mdx"]))
 def test_it_never_raises_and_what_it_passes_is_stored_with_its_type(text, path):
-    findings = validate_document(path, text, BUNDLE)
-    [stored] = record_markdown(path, "", text.encode(), "").documents
+    findings = validate(path, text, BUNDLE)
+    [stored] = compile_file(path, text.encode(), "", False, read=lambda path: None).pages
     assert all(each.message == CODES[each.code][1] for each in findings)
-    assert stored.concept.type or any(each.severity == "error" for each in findings)
+    assert stored.page.type or any(each.severity == "error" for each in findings)
 
 
 _COUNTS = st.dictionaries(_BODIES, st.integers(1, 9), max_size=4)

@@ -166,7 +166,7 @@ class Site:
             return claim_repository(connection, self.settings, repository.id)
 
     def sync(self, name="acme/docs", **options):
-        return Sync(self.database, self.settings, self.claim(name)).run(**options)
+        return Sync(self.database, self.settings, SANDBOX, self.claim(name)).run(**options)
 
     def problems(self, name="acme/docs"):
         repository = self.repository(name)

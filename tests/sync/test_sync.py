@@ -80,7 +80,7 @@ def test_a_sync_that_lost_its_lease_publishes_nothing(site):
     assert site.claim() is None
     site.sql("UPDATE repositories SET lease_expires_at = now()")
     assert site.claim() is not None
-    assert "Another worker" in Sync(site.database, site.settings, late).run().error
+    assert "Another worker" in Sync(site.database, site.settings, site.services.sandbox, late).run().error
     assert site.find("old") == ["a.md"]
 
 

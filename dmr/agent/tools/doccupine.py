@@ -3,19 +3,16 @@
 from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument
 from dmr.agent.tool import Call, Result, Tool
 from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
-from dmr.catalog import pages
-from dmr.catalog.repositories import get_repository
+from dmr.catalog import MAX_QUESTION_CHARACTERS, URI_SCHEME, Filters, Hit
 from dmr.foundation.errors import InvalidArgument
-from dmr.search.hits import Hit
-from dmr.search.matching import Scope
-from dmr.search.question_search import MAX_QUESTION_CHARACTERS, search_question
+from dmr.pages.page import PageEntry, StoredPage
 
 MAX_HITS = 20
 MAX_LISTED_PAGES = 2000
 
 
-def _locate(page: pages.Page | Hit) -> dict[str, str]:
-    return {"path": f"{page.repository}/{page.path}", "uri": f"{pages.URI_SCHEME}{page.repository}/{page.route}"}
+def _locate(page: StoredPage | PageEntry | Hit) -> dict[str, str]:
+    return {"path": f"{page.repository}/{page.path}", "uri": f"{URI_SCHEME}{page.repository}/{page.route}"}
 
 
 class SearchDocsArguments(Arguments):
@@ -27,13 +24,10 @@ class SearchDocsArguments(Arguments):
 def search_docs(call: Call, *, query: str, limit: int, repository: str | None = None) -> Result:
     if not query.strip():
         raise InvalidArgument("The query is empty.")
-    scope = Scope(call.viewer)
-    if repository:
-        with call.read() as connection:
-            scope = Scope(call.viewer, get_repository(connection, call.viewer, repository).id)
     # Half the time is kept for keywords, in case the model stalls.
     vector = call.services.embedder.find_query_vector(query, call.seconds_left / 2)
-    results = search_question(call.read, scope, query, vector, limit=limit)
+    with call.read() as reader:
+        results = reader.search_question(query, vector, Filters(repository), limit=limit)
     items = [
         {
             **_locate(hit),
@@ -57,9 +51,9 @@ class GetDocArguments(Arguments):
 
 
 def get_doc(call: Call, *, path: str) -> Result:
-    with call.read() as connection:
-        page = pages.get_page(connection, call.viewer, path)
-    body = clean_text(page.body)
+    with call.read() as reader:
+        page = reader.get_named_page(path)
+    body = clean_text(page.text)
     cut = len(body) > MAX_TEXT_CHARACTERS
     value = {"name": page.title, **_locate(page), "content": body[:MAX_TEXT_CHARACTERS]}
     url = {"url": call.url(page.repository, page.route)}
@@ -76,8 +70,8 @@ class ListDocsArguments(Arguments):
 
 
 def list_docs(call: Call, *, offset: int, limit: int, directory: str = "") -> Result:
-    with call.read() as connection:
-        found = pages.list_pages(connection, call.viewer, containing=directory, offset=offset, limit=limit + 1)
+    with call.read() as reader:
+        found = reader.list_all_entries(containing=directory, offset=offset, limit=limit + 1)
     items = [{"name": page.title, **_locate(page)} for page in found[:limit]]
     following = offset + limit if len(found) > limit else None
     guidance = f"{len(items)} pages." + (f" Call again with offset {following} for more." if following else "")

@@ -3,8 +3,6 @@
 from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument
 from dmr.agent.tool import Call, Result, Tool, format_time
 from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
-from dmr.catalog import documents
-from dmr.catalog.repositories import get_repository
 from dmr.okf.lifecycle import derive_trust, is_stale
 
 MAX_HEADINGS = 500
@@ -23,12 +21,12 @@ class GetDocumentArguments(Arguments):
 def get_document(
     call: Call, *, repository: str, path: str, offset: int, max_characters: int, section: str | None = None
 ) -> Result:
-    with call.read() as connection:
-        found = get_repository(connection, call.viewer, repository)
-        document = documents.get_document(connection, call.viewer, found, path)
-        successor = documents.find_successor(connection, call.viewer, found, document)
+    with call.read() as reader:
+        found = reader.get_repository(repository)
+        document = reader.get_page(found, path)
+        successor = reader.find_successor(found, document)
     # Offsets count cleaned characters, so that pages join up exactly.
-    body = clean_text(document.read_section(section) if section else document.body)
+    body = clean_text(document.read_section(section) if section else document.text)
     end = offset + max_characters
     stale = is_stale(document.stale_after)
     data = {

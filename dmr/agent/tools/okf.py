@@ -2,19 +2,17 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Collection
 
 from dmr.agent.arguments import Arguments, Text, repository_argument
 from dmr.agent.tool import Call, Result, Tool
 from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
-from dmr.catalog import bundles, repositories
-from dmr.catalog.documents import normalise_path
+from dmr.catalog import normalise_path
 from dmr.foundation.errors import TooLarge
 from dmr.okf.bundle import Bundle, Vocabulary
 from dmr.okf.findings import summarise
 from dmr.okf.guidelines import FILE_NAME, draft_guidelines
 from dmr.okf.validator import MAX_CONTENT_BYTES, validate_document
-from dmr.pages.parsing import DOCS_FOLDERS
+from dmr.pages.file_names import DOCS_FOLDERS
 
 _INSTRUCTIONS = (
     "No okf-guidelines.md was found, so this is a generated draft. Follow it for now. Nothing has been written:"
@@ -29,14 +27,14 @@ class GuidelinesArguments(Arguments):
 def get_okf_guidelines(call: Call, *, repository: str | None = None) -> Result:
     if repository is None:
         return _draft(None, "docs", Vocabulary(), {})
-    with call.read() as connection:
-        found = repositories.get_repository(connection, call.viewer, repository)
-        document = bundles.find_guidelines(connection, call.viewer, found)
+    with call.read() as reader:
+        found = reader.get_repository(repository)
+        document = reader.find_guidelines(found)
         if document is None:
-            vocabulary = repositories.get_vocabulary(connection, call.viewer, found)
-            folders = Counter(repositories.count_folders(connection, call.viewer, found)).most_common()
+            vocabulary = reader.get_vocabulary(found)
+            folders = Counter(reader.count_folders(found)).most_common()
             return _draft(found.name, found.docs_folder, vocabulary, {name: n for name, n in folders if name})
-    content = clean_text(document.body)
+    content = clean_text(document.text)
     data = {
         "found": True,
         "repository": found.name,
@@ -69,8 +67,14 @@ def validate_okf_document(call: Call, *, content: str, path: str = "", repositor
     if len(content.encode()) > MAX_CONTENT_BYTES:
         raise TooLarge(f"The content is larger than {MAX_CONTENT_BYTES:,} bytes.")
     path = normalise_path(path)
-    name, bundle = _load_bundle(call, repository) if repository else (None, Bundle(_guess_root(path)))
-    findings = validate_document(path or posixpath.join(bundle.root, "untitled.md"), content, bundle)
+    name, bundle, resolver = None, Bundle(_guess_root(path)), None
+    if repository:
+        with call.read() as reader:
+            found = reader.get_repository(repository)
+            bundle = Bundle(found.docs_folder, found.okf_version, reader.get_vocabulary(found, limit=None))
+            name, resolver = found.name, reader.load_resolver(found)
+    path = path or posixpath.join(bundle.root, "untitled.md")
+    findings = validate_document(call.services.sandbox, path, content, bundle, resolver, wait_seconds=call.seconds_left)
     summary = summarise(findings)
     valid = not summary["errors"]
     lines = [f"{'Valid' if valid else 'Not valid'}: {', '.join(f'{n} {kind}' for kind, n in summary.items())}."]
@@ -87,18 +91,6 @@ def validate_okf_document(call: Call, *, content: str, path: str = "", repositor
 def _guess_root(path: str) -> str:
     folder = path.partition("/")[0]
     return folder if folder.lower() in DOCS_FOLDERS else ""
-
-
-def _load_bundle(call: Call, repository: str) -> tuple[str, Bundle]:
-    with call.read() as connection:
-        found = repositories.get_repository(connection, call.viewer, repository)
-        vocabulary = repositories.get_vocabulary(connection, call.viewer, found, limit=None)
-
-    def find_missing(paths: Collection[str]) -> set[str]:
-        with call.read() as connection:
-            return bundles.find_missing(connection, call.viewer, found, paths)
-
-    return found.name, Bundle(found.docs_folder, found.okf_version, vocabulary, find_missing)
 
 
 GET_OKF_GUIDELINES = Tool(

@@ -4,15 +4,15 @@ from typing import Any
 
 from dmr.agent.arguments import Arguments, Clamped, repository_argument
 from dmr.agent.tool import Call, Result, Tool, format_time
-from dmr.catalog import documents, repositories
+from dmr.catalog import Repository
 
 MAX_REPOSITORIES = 200
 MAX_OUTLINE_ENTRIES = 300
 
 
 def list_repositories(call: Call) -> Result:
-    with call.read() as connection:
-        found = repositories.list_repositories(connection, call.viewer, limit=MAX_REPOSITORIES + 1)
+    with call.read() as reader:
+        found = reader.list_repositories(limit=MAX_REPOSITORIES + 1)
     listed = [_describe(call, repository) for repository in found[:MAX_REPOSITORIES]]
     truncated = len(found) > MAX_REPOSITORIES
     guidance = f"{len(listed)} repositories." + (" There are more, and a search covers them all." if truncated else "")
@@ -25,10 +25,10 @@ class GetRepositoryArguments(Arguments):
 
 
 def get_repository(call: Call, *, repository: str, outline_limit: int) -> Result:
-    with call.read() as connection:
-        found = repositories.get_repository(connection, call.viewer, repository)
-        entries = documents.list_entries(connection, call.viewer, found, limit=outline_limit)
-        vocabulary = repositories.get_vocabulary(connection, call.viewer, found)
+    with call.read() as reader:
+        found = reader.get_repository(repository)
+        entries = reader.list_entries(found, limit=outline_limit)
+        vocabulary = reader.get_vocabulary(found)
     data = _describe(call, found) | {
         "githubUrl": found.github_url(),
         "outline": [
@@ -50,7 +50,7 @@ def get_repository(call: Call, *, repository: str, outline_limit: int) -> Result
     return Result(data, f"The outline lists {len(entries)} of {found.documents} documents. get_document reads one.")
 
 
-def _describe(call: Call, repository: repositories.Repository) -> dict[str, Any]:
+def _describe(call: Call, repository: Repository) -> dict[str, Any]:
     owner, _, name = repository.name.partition("/")
     return {
         "repository": repository.name,

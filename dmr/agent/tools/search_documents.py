@@ -4,12 +4,8 @@ from typing import Any
 
 from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument
 from dmr.agent.tool import Call, Result, Tool
-from dmr.catalog.repositories import get_repository
+from dmr.catalog import MAX_QUERY_CHARACTERS, Filters, Highlighter, Hit
 from dmr.okf.lifecycle import is_stale
-from dmr.search.hits import Hit
-from dmr.search.matching import Scope
-from dmr.search.snippets import Highlighter
-from dmr.search.word_search import MAX_QUERY_CHARACTERS, search_words
 
 MAX_HITS = 20
 
@@ -23,10 +19,9 @@ class SearchDocumentsArguments(Arguments):
     limit = Clamped("How many hits to return, 1 to 20.", default=10, most=MAX_HITS)
 
 
-def search_documents(call: Call, *, query: str, limit: int, repository: str | None = None, **filters: str) -> Result:
-    with call.read() as connection:
-        repository_id = get_repository(connection, call.viewer, repository).id if repository else None
-        results = search_words(connection, Scope(call.viewer, repository_id, **filters), query, limit=limit)
+def search_documents(call: Call, *, query: str, limit: int, **filters: str) -> Result:
+    with call.read() as reader:
+        results = reader.search_words(query, Filters(**filters), limit=limit)
     highlighter = Highlighter(results.words, results.matches.weights)
 
     def describe(hits: list[Hit]) -> list[dict[str, Any]]:

@@ -2,11 +2,12 @@
 
 import json
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
+from dmr.formats.conversion import ReadFile
 from dmr.foundation.errors import InvalidArgument
 from dmr.pages.links import is_external
 from dmr.pages.parsing import decode
@@ -19,9 +20,6 @@ MAX_REFERENCE_CHAIN = 20
 MAX_STEPS = 5_000_000
 _OVERRIDING_KEYS = ("summary", "description", "deprecated", "nullable", "readOnly", "writeOnly", "default", "example")
 _YAML_LIMITS = Limits(depth=100, values=2_000_000, aliases=100_000, characters=50_000_000)
-
-# Gives a file of the repository, or None for one that is off limits. Raises InvalidArgument.
-ReadFile = Callable[[str], bytes | None]
 
 
 def parse(path: str, text: str) -> Any:

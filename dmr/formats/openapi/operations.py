@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dmr.formats.openapi.description import Description, Node, ReadFile, parse
+from dmr.formats.conversion import Conversion, ReadFile, SourceFile
+from dmr.formats.openapi.description import Description, Node, parse
 from dmr.formats.openapi.schemas import SchemaWriter, code, one_line, write_json
 from dmr.foundation.errors import InvalidArgument
+from dmr.pages.parsing import draft_markdown
 from dmr.pages.yaml_values import storable
 
 MAX_OPERATIONS = 10_000
@@ -24,6 +26,13 @@ class Operations:
     # Markdown by `tag/operation`.
     pages: dict[str, str]
     problem: str | None = None
+
+
+def convert(file: SourceFile) -> Conversion:
+    """The pages stand below the file's own path, where no other page can."""
+    found = read_operations(file.path, file.text, file.read, expected=file.had_pages)
+    drafts = [draft_markdown(f"{file.path}/{name}.md", text) for name, text in found.pages.items()]
+    return Conversion(drafts, [found.problem] if found.problem else [])
 
 
 def read_operations(path: str, text: str, read: ReadFile, *, expected: bool) -> Operations:

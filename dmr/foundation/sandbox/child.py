@@ -16,6 +16,7 @@ from typing import Any
 
 from dmr.foundation.errors import ProductError
 from dmr.foundation.garbage_collection import collect_less
+from dmr.foundation.logs import describe_error
 from dmr.foundation.sandbox import wire
 
 MAX_MEMORY_BYTES = 1024 * 1024 * 1024
@@ -64,7 +65,7 @@ def _attempt(work: functools.partial[Any]) -> tuple[str, Any]:
         return "too deep", None
     # A panic in a Rust library is a BaseException.
     except BaseException as error:
-        return "crashed", type(error).__name__
+        return "crashed", describe_error(error)
 
 
 def _call_parent(channel: socket.socket, name: str, *arguments: object) -> Any:

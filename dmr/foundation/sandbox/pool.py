@@ -40,6 +40,8 @@ class JobFailed(ProductError):
     """The input made a job pass a cap or crash. The message completes a sentence such as "Not read, because …"."""
 
     code = "too_large"
+    # For a crash: the exception's class and where it was raised, as fields for a log line.
+    crash: dict[str, Any] | None = None
 
 
 class _KilledFromOutside(Exception):
@@ -92,8 +94,10 @@ class Sandbox:
         if kind == "refused":
             raise value
         if kind != "result":
-            log("sandbox.job.failed", level=logging.WARNING, job=job.__name__, reason=kind, error=value)
-            raise JobFailed(_REASONS[kind])
+            log("sandbox.job.failed", level=logging.WARNING, job=job.__name__, reason=kind, **value or {})
+            failure = JobFailed(_REASONS[kind])
+            failure.crash = value
+            raise failure
         result: T = value
         return result
 
