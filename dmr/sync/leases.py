@@ -32,6 +32,10 @@ def claim_repository(connection: Connection, settings: Settings, repository_id: 
 
     Pages of an older compiler make a repository due, and those of a newer one keep it from being chosen.
     The next due time is set now and not at the end, so that a push during the sync makes it due again.
+
+    A lease that ran out means that its worker died, perhaps because of this repository. It is taken over at once
+    the first time, and then after a growing wait, behind the others. Only one such repository is synced at a time,
+    so that one which kills workers does not take the others' retries down with it.
     """
     lease = uuid.uuid4()
     name = fetch_value(
@@ -40,18 +44,23 @@ def claim_repository(connection: Connection, settings: Settings, repository_id: 
         UPDATE repositories
         SET lease = %(lease)s, lease_expires_at = now() + make_interval(secs => %(lease_seconds)s),
             sync_due_at = now() + make_interval(secs => %(interval)s),
-            attempted_version = greatest(attempted_version, %(version)s)
+            attempted_version = greatest(attempted_version, %(version)s),
+            abandoned_syncs = abandoned_syncs + (lease IS NOT NULL)::integer,
+            sync_error = CASE WHEN lease IS NOT NULL THEN %(abandoned)s ELSE sync_error END
         WHERE id = (
             SELECT id
             FROM repositories
             WHERE (lease IS NULL OR lease_expires_at < now()) AND CASE
                 WHEN %(id)s::integer IS NOT NULL THEN id = %(id)s
-                ELSE NOT withdrawn AND coalesce(index_version, 0) <= %(version)s AND (
-                    sync_due_at <= now() OR lease IS NOT NULL
+                WHEN withdrawn OR index_version > %(version)s THEN false
+                WHEN lease IS NULL THEN sync_due_at <= now()
                     OR (index_version < %(version)s AND (sync_failures = 0 OR attempted_version < %(version)s))
-                )
+                ELSE lease_expires_at < now() - make_interval(
+                         secs => least(%(first)s * (2 ^ least(abandoned_syncs, 20) - 1), %(most)s)
+                     )
+                     AND NOT EXISTS (SELECT FROM repositories WHERE abandoned_syncs > 0 AND lease_expires_at > now())
             END
-            ORDER BY sync_due_at
+            ORDER BY lease IS NOT NULL, abandoned_syncs, sync_due_at
             LIMIT 1
             FOR NO KEY UPDATE SKIP LOCKED
         )
@@ -62,6 +71,9 @@ def claim_repository(connection: Connection, settings: Settings, repository_id: 
         lease_seconds=settings.sync_lease_seconds,
         interval=settings.sync_interval_seconds,
         version=COMPILER_VERSION,
+        abandoned="A worker stopped in the middle of its sync, perhaps for lack of memory.",
+        first=FIRST_RETRY_SECONDS,
+        most=MAX_RETRY_SECONDS,
     )
     if name is None:
         return None
@@ -92,7 +104,7 @@ def release_lease(connection: Connection, claim: Claim, *, error: str | None = N
         connection,
         """
         UPDATE repositories
-        SET lease = NULL, lease_expires_at = NULL, sync_error = coalesce(%(error)s, sync_error),
+        SET lease = NULL, lease_expires_at = NULL, abandoned_syncs = 0, sync_error = coalesce(%(error)s, sync_error),
             sync_failures = sync_failures + (%(error)s::text IS NOT NULL)::integer,
             sync_due_at = CASE
                 WHEN %(error)s::text IS NULL OR sync_due_at <= now() THEN sync_due_at
