@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 MAX_NESTING = 16
 MAX_TAG_LINES = 40
-# Marker lines past this many in one document stay as they are written, which bounds the work.
-MAX_MARKERS = 3000
+# A box passes its own indentation on to each line inside it, so that is bounded.
+MAX_MARGIN = 64
 
 _ANY_DIALECT = re.compile(
     r"^[ \t]*+(?::::|///|!!! |\?\?\?|=== |</?[A-Z]|import |export |\{[*!])|\{\{[<%]|\{/\*", re.MULTILINE
@@ -22,7 +22,7 @@ _MAY_BE_DIALECT = re.compile(r"^(?:[<:/!?=]|import |export )|</|\{[{/*!]")
 _NO_BREAK_AFTER_MARKER = re.compile(r"^( *+(?:#{1,6}|[-*+]|\d{1,9}\.))\xa0", re.MULTILINE)
 _FENCE = re.compile(r"(?:[-*+] +|\d+\. +)?(`{3,}+(?!.*`)|~{3,}+)")
 _MARKED_BOX = re.compile(r"(:{3,}+|/{3,}+) *+([\w-]*+) *+\|? *+(.*)")
-_INDENTED_BOX = re.compile(r"""(?:(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*+|=== +(?="))(?:"(.*)")?""")
+_INDENTED_BOX = re.compile(r"""(?:(?:!!!|\?\?\?\+?) ++([\w-]++)[\w -]*+|=== +(?="))(?:"(.*)")?""")
 _ATTRIBUTES = r"""((?:"[^"]*+"|'[^']*+'|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}|[^<>"'{])*+)"""
 _COMPONENT = re.compile(r"<([A-Z][\w.]*+|div\b|details\b)" + _ATTRIBUTES + ">")
 _SHORTCODE = re.compile(r"\{\{[<%] *+(/?)([\w./-]++)([^{}]*?)/? ?[>%]\}\}")
@@ -30,7 +30,7 @@ _IMPORT = re.compile(r"""import +(?:[\w*{][^'"]*?\bfrom +)?['"][^'"]++['"];? *$"
 _EXPORT = re.compile(r"export +(?:const|let|default|function)\b|import +\{[^}]*$")
 _INCLUDE = re.compile(r"\{[*!]>? *+([\w./-]++)[^{}]*[*!]\}")
 _COMMENT = re.compile(r"\{/\*(?! ?#)(?:[^*{]|\*(?!/))*+\*/\}")
-_CODE_SPAN = re.compile(r"(`++[^`]*+`++)")
+_CODE_SPAN = re.compile(r"((?<!`)`++[^`]*+`++)")
 _TITLE = re.compile(r"""\b(?:title|label|name|caption|header|path|query|body)=(?:"([^"]*)"|'([^']*)')""")
 _QUOTED = re.compile(r'"([^"]*)"')
 _HREF = re.compile(r'\bhref="([^"]*)"')
@@ -80,7 +80,8 @@ class _Rewriter:
         self._origins: list[int] = []
         self._boxes: list[_Box] = []
         self._fence = ""
-        self._markers = 0
+        # Once a statement has run to the end of the page unclosed, no other is followed that far.
+        self._follows_statements = True
 
     def rewrite(self) -> CommonMark:
         while self._position < len(self._lines):
@@ -108,12 +109,10 @@ class _Rewriter:
             self._emit(" " * margin + text)
         elif margin >= 4 and not (self._mdx or boxes or self._follows_list_item(indent)):
             self._emit(line)
-        elif self._markers >= MAX_MARKERS or not _MAY_BE_DIALECT.search(text):
+        elif not _MAY_BE_DIALECT.search(text):
             self._emit(" " * margin + text)
-        else:
-            self._markers += 1
-            if not self._take_marker(text.rstrip(), indent, margin):
-                self._take_text(text, indent, margin)
+        elif not self._take_marker(text.rstrip(), indent, margin):
+            self._take_text(text, indent, margin)
 
     def _margin(self, indent: int) -> int:
         """The indentation left once that of the enclosing box's content is taken away."""
@@ -220,7 +219,7 @@ class _Rewriter:
         else:
             start = end = ""
         self._emit_block(start, margin)
-        self._boxes.append(_Box(closer, indent, margin, None, end))
+        self._boxes.append(_Box(closer, indent, min(margin, MAX_MARGIN), None, end))
         if len(self._boxes) > MAX_NESTING:
             self._close()
 
@@ -239,12 +238,13 @@ class _Rewriter:
     def _skip_statement(self) -> None:
         """Pass over a JavaScript statement, to the line on which its brackets balance."""
         depth = 0
-        for position in range(self._position, len(self._lines)):
+        for position in range(self._position, len(self._lines)) if self._follows_statements else ():
             line = self._lines[position]
             depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
             if depth <= 0 or (position > self._position and line.startswith(("# ", "## ", "export "))):
                 self._position = position if depth <= 0 else position - 1
                 return
+        self._follows_statements = False
 
     def _skip_comment(self) -> bool:
         for offset, line in enumerate(self._lines[self._position : self._position + MAX_TAG_LINES]):

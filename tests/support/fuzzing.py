@@ -1,0 +1,70 @@
+"""Looks for input that crashes a parser of ours, or costs it more than linear time.
+
+The suite runs a few hundred seeded cases. For a longer run: `python -m tests.support.fuzzing SECONDS [SEED]`.
+"""
+
+import random
+import sys
+import time
+from contextlib import suppress
+
+from dmr.foundation.errors import InvalidArgument
+from dmr.pages.rendering import render_html
+from dmr.sync.compiling import compile_file
+
+MARKDOWN = [
+    *("!!! ", "??? ", '=== "', ":::", "///", "note", "import {", "import a from ", "export ", "{{<", "{{%", ">}}"),
+    *("%}}", "{/*", "*/}", "{*", "*}", "{!", "<A", "<div", "</A>", "/>", "<b id=1>", "title=", "```", "~~~", "# "),
+    *("[^", "](", "{ #", "---\n", "+++\n", "a: ", "- ", "1. ", "    ", "\n\n", "<!--", "\x1b[", "é", "数", "\xa0"),
+    *"\n\t `'\"{}[]()<>|*_#:/\\.=&-a1",
+]
+# The pieces that cases are made of, for each kind of file.
+PIECES = {"a.md": MARKDOWN, "a.mdx": MARKDOWN}
+SMALL_BYTES = 10_000
+GROWTH = 8
+
+
+def make_case(chance):
+    """A file's name and a text in three parts, whose middle is repeated to make it larger."""
+    path = chance.choice(list(PIECES))
+    return path, *("".join(chance.choices(PIECES[path], k=chance.randint(least, 4))) for least in (0, 1, 0))
+
+
+def write_case(case, size):
+    path, start, middle, end = case
+    return path, start + middle * (size // len(middle)) + end
+
+
+def compile_text(path, text):
+    """The pages of a file that can refer to itself under any name."""
+    with suppress(RecursionError, InvalidArgument):
+        return [each.page for each in compile_file(path, text.encode(), "", False, read=lambda _: text.encode()).pages]
+    return []
+
+
+def check_case(case):
+    for page in compile_text(*write_case(case, 200)):
+        lines = page.text.count("\n") + 1
+        assert all(each.line < lines for each in (*page.headings, *page.links)), case
+        assert "<script" not in render_html(page.text, page.dialect, None).fill(lambda target, is_image: target), case
+
+
+def measure(case, size):
+    started = time.process_time()
+    compile_text(*write_case(case, size))
+    return time.process_time() - started
+
+
+def main(seconds, seed=0):
+    chance, deadline, cases = random.Random(seed), time.monotonic() + seconds, 0
+    while time.monotonic() < deadline:
+        check_case(case := make_case(chance))
+        small = max(measure(case, SMALL_BYTES), 0.001)
+        if (large := measure(case, SMALL_BYTES * GROWTH)) > max(small * GROWTH * 3, 0.2):
+            print(f"{small:.3f} s, then {large:.3f} s at {GROWTH} times the size: {case!r}", flush=True)
+        cases += 1
+    print(f"{cases} cases")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
