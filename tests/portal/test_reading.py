@@ -93,3 +93,19 @@ def test_a_database_outage_is_a_plain_503(site, member):
     site.database.close()
     answer = member.get("/")
     assert answer.status_code == 503 and "temporarily unavailable" in answer.text
+
+
+def test_a_second_view_parses_nothing_and_still_follows_pages_that_come_and_go(site, member):
+    site.add({"a.md": "[b](b.md)", "c.md": "c"})
+    assert 'data-broken="b.md"' in article(member.get("/acme/docs/a"))
+    site.edit({"b.md": "b"})
+    jobs = site.services.sandbox.outcomes.total()
+    assert 'href="/acme/docs/b"' in article(member.get("/acme/docs/a"))
+    assert site.services.sandbox.outcomes.total() == jobs
+    site.edit({"b.md": None, "a.md": "Edited [b](b.md)"})
+    assert "Edited <a data-broken" in article(member.get("/acme/docs/a"))
+
+
+def test_an_excluded_image_is_not_served(site, member):
+    site.add({"a.md": "![a](open.png) ![b](secret/b.png)", "open.png": b"a", "secret/b.png": b"b"}, exclude=["secret/"])
+    assert [member.get(f"/acme/docs/{path}").status_code for path in ("open.png", "secret/b.png")] == [200, 404]

@@ -71,6 +71,9 @@ class Server(Process):
         with suppress(requests.ConnectionError):
             return requests.get(f"{self.origin}/api/health", timeout=30).status_code
 
+    def get(self, path, **options):
+        return requests.get(self.origin + path, timeout=40, **options)
+
     def post(self, body=None, token=None, **options):
         headers = {"Authorization": f"Bearer {token or self.token}", "Content-Type": "application/json"}
         return requests.post(self.url, json=body, headers=headers, timeout=40, **options)
