@@ -62,7 +62,7 @@ def _find_by_words(filters: Filters, query: str, offset: int) -> dict[str, Any]:
             results = reader.search_words(query, filters, limit=PAGE_HITS, offset=offset)
         else:
             results = reader.browse(filters, limit=PAGE_HITS, offset=offset)
-        facets = reader.count_facets(results.matches.keys(results.slots))
+        facets = reader.count_facets(results.matches.keys(results.ordinals))
     return {
         "hits": _with_snippets(results.hits or results.closest, Highlighter(results.words, results.matches.weights)),
         "total": results.total,

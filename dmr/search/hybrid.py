@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from dmr.db.queries import Connection
 from dmr.search.best_passage import score_passages
 from dmr.search.index import filter_term
-from dmr.search.matching import DocumentKey, Matches, Scope, best_slots, match_documents
+from dmr.search.matching import DocumentKey, Matches, Scope, best_ordinals, match_documents
 from dmr.search.nearest import Nearest
 from dmr.search.words import QueryWord
 
@@ -41,20 +41,20 @@ def rank_pages(
 ) -> tuple[list[Ranked], Matches]:
     """Best first. A page of a repository that has no vectors yet competes on its keywords alone."""
     matches = match_documents(connection, scope, words, marks=[_DEPRECATED])
-    by_words = best_slots(matches.scores, matches.scores.nonzero()[0], FLOOR_RANK)
+    by_words = best_ordinals(matches.scores, matches.scores.nonzero()[0], FLOOR_RANK)
     near = list(nearest.passages)
     if matches.allowed is not None:
-        near = list(itertools.compress(near, matches.allowed[matches.slots(near)]))
+        near = list(itertools.compress(near, matches.allowed[matches.ordinals(near)]))
     keys = list(dict.fromkeys([*matches.keys(by_words[:KEYWORD_CONTENDERS]), *near[:VECTOR_CONTENDERS]]))
     if not keys:
         return [], matches
-    slots = matches.slots(keys)
+    ordinals = matches.ordinals(keys)
     page_floor = matches.scores[by_words[-1]] if len(by_words) == FLOOR_RANK else 0
     # Python's own lists are quicker than NumPy's for so few numbers.
     passages = [each.tolist() for each in score_passages(connection, keys, matches.weights)]
     best = np.array(list(map(max, passages)))
     passage_floor = best.min() if len(by_words) >= KEYWORD_CONTENDERS else 0
-    keyword = (_scale(matches.scores[slots], page_floor) + _scale(best, passage_floor)) / 2
+    keyword = (_scale(matches.scores[ordinals], page_floor) + _scale(best, passage_floor)) / 2
 
     similarities = [similarity for found in nearest.passages.values() for _, similarity in found] or [0]
     floor = min(similarities) if len(similarities) >= FLOOR_RANK else min(*similarities, 0)
@@ -62,7 +62,7 @@ def rank_pages(
     top_passage = float(best.max()) or 1
     deprecated = set(matches.having([_DEPRECATED]).tolist())
     ranked = []
-    for key, slot, score, by_position in zip(keys, slots.tolist(), keyword.tolist(), passages, strict=True):
+    for key, ordinal, score, by_position in zip(keys, ordinals.tolist(), keyword.tolist(), passages, strict=True):
         if key[0] in nearest.repository_ids:
             found = [(position, (similarity - floor) / span) for position, similarity in nearest.passages.get(key, ())]
             # A page of one passage is not marked down for having no second.
@@ -71,7 +71,7 @@ def rank_pages(
             for position, nearness in found:
                 by_position[position] += nearness * top_passage
         position = by_position.index(max(by_position))
-        ranked.append(Ranked(key, position, score * (DEPRECATED_FACTOR if slot in deprecated else 1)))
+        ranked.append(Ranked(key, position, score * (DEPRECATED_FACTOR if ordinal in deprecated else 1)))
     return sorted(ranked, key=lambda each: -each.score), matches
 
 

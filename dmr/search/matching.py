@@ -1,6 +1,6 @@
 """BM25 over the packed postings that a viewer may see.
 
-The visible documents are laid end to end in one array, repository after repository; a place in it is a slot.
+The visible documents are laid end to end in one array, repository after repository; a place in it is an ordinal.
 Document counts and frequencies come from the visible rows alone.
 """
 
@@ -18,7 +18,7 @@ from dmr.search.words import QueryWord
 
 # A repository's id and a document's number in it.
 DocumentKey = tuple[int, int]
-Slots = NDArray[np.intp]
+Ordinals = NDArray[np.intp]
 _NONE = np.empty(0, dtype=np.intp)
 
 
@@ -38,39 +38,41 @@ class Scope:
 
 @dataclass(frozen=True)
 class Matches:
-    # By slot. A document that the filters leave out scores 0.
+    # By ordinal. A document that the filters leave out scores 0.
     scores: NDArray[np.float64]
     # The inverse document frequency of each term that occurs.
     weights: dict[int, float]
-    slots_by_term: dict[int, Slots]
+    ordinals_by_term: dict[int, Ordinals]
     repository_ids: NDArray[np.intp]
-    first_slots: Slots
+    first_ordinals: Ordinals
     allowed: NDArray[np.bool_] | None
 
-    def having(self, terms: Sequence[int]) -> Slots:
+    def having(self, terms: Sequence[int]) -> Ordinals:
         """The documents that hold every one of the terms and pass the filters."""
-        slots = self.slots_by_term.get(terms[0], _NONE)
+        ordinals = self.ordinals_by_term.get(terms[0], _NONE)
         if len(terms) > 1:
-            slots = _intersect([self.slots_by_term.get(term, _NONE) for term in terms], len(self.scores))
-        return slots if self.allowed is None else slots[self.allowed[slots]]
+            ordinals = _intersect([self.ordinals_by_term.get(term, _NONE) for term in terms], len(self.scores))
+        return ordinals if self.allowed is None else ordinals[self.allowed[ordinals]]
 
-    def keys(self, slots: Slots) -> list[DocumentKey]:
-        places = np.searchsorted(self.first_slots, slots, side="right") - 1
-        return list(zip(self.repository_ids[places].tolist(), (slots - self.first_slots[places]).tolist(), strict=True))
+    def keys(self, ordinals: Ordinals) -> list[DocumentKey]:
+        places = np.searchsorted(self.first_ordinals, ordinals, side="right") - 1
+        return list(
+            zip(self.repository_ids[places].tolist(), (ordinals - self.first_ordinals[places]).tolist(), strict=True)
+        )
 
-    def slots(self, keys: Sequence[DocumentKey]) -> Slots:
+    def ordinals(self, keys: Sequence[DocumentKey]) -> Ordinals:
         ids, numbers = np.array(keys, dtype=np.intp).reshape(-1, 2).T
-        slots: Slots = self.first_slots[self.repository_ids.searchsorted(ids)] + numbers
-        return slots
+        ordinals: Ordinals = self.first_ordinals[self.repository_ids.searchsorted(ids)] + numbers
+        return ordinals
 
 
-def best_slots(scores: NDArray[np.float64], slots: Slots, count: int) -> Slots:
-    """The `count` highest scoring of `slots`, best first. Ties keep one order, so that pages never overlap."""
-    values = scores[slots]
-    if len(slots) > count:
+def best_ordinals(scores: NDArray[np.float64], ordinals: Ordinals, count: int) -> Ordinals:
+    """The `count` highest scoring of `ordinals`, best first. Ties keep one order, so that pages never overlap."""
+    values = scores[ordinals]
+    if len(ordinals) > count:
         contending = values >= np.partition(values, -count)[-count]
-        slots, values = slots[contending], values[contending]
-    return slots[np.lexsort((slots, -values))[:count]]
+        ordinals, values = ordinals[contending], values[contending]
+    return ordinals[np.lexsort((ordinals, -values))[:count]]
 
 
 def match_documents(
@@ -103,34 +105,34 @@ def match_documents(
     )
     repositories = next(heads for term, heads, _ in rows if term is None) or b""
     ids, documents, sizes = np.frombuffer(repositories, dtype=">i4").astype(np.intp).reshape(-1, 3).T
-    first_slots = sizes.cumsum() - sizes
+    first_ordinals = sizes.cumsum() - sizes
     total = int(documents.sum())
 
     found = sorted(row for row in rows if row[2])
     heads = np.frombuffer(b"".join([row[1] for row in found]), dtype=">i4")
     entries = np.frombuffer(b"".join([row[2] for row in found]), dtype="<u4")
-    slots = first_slots[ids.searchsorted(heads[::2])].repeat(heads[1::2] >> 2)
-    slots += entries >> IMPACT_BITS
+    ordinals = first_ordinals[ids.searchsorted(heads[::2])].repeat(heads[1::2] >> 2)
+    ordinals += entries >> IMPACT_BITS
     impacts = (entries & MAX_IMPACT).astype(np.float64)
-    weights, slots_by_term, start = {}, {}, 0
+    weights, ordinals_by_term, start = {}, {}, 0
     for term, _, packed in found:
         count = len(packed) // 4
         weight = math.log(1 + (total - count + 0.5) / (count + 0.5)) if term in scoring else 0.0
         impacts[start : start + count] *= weight / MAX_IMPACT
-        slots_by_term[term] = slots[start : start + count]
+        ordinals_by_term[term] = ordinals[start : start + count]
         if weight:
             weights[term] = weight
         start += count
-    scores = np.bincount(slots, impacts, int(sizes.sum())).astype(np.float64, copy=False)
+    scores = np.bincount(ordinals, impacts, int(sizes.sum())).astype(np.float64, copy=False)
     allowed = None
     if scope.filter_terms:
         allowed = np.zeros(len(scores), dtype=np.bool_)
-        allowed[_intersect([slots_by_term.get(term, _NONE) for term in scope.filter_terms], len(scores))] = True
+        allowed[_intersect([ordinals_by_term.get(term, _NONE) for term in scope.filter_terms], len(scores))] = True
         scores *= allowed
-    return Matches(scores, weights, slots_by_term, ids, first_slots, allowed)
+    return Matches(scores, weights, ordinals_by_term, ids, first_ordinals, allowed)
 
 
-def _intersect(lists: Sequence[Slots], size: int) -> Slots:
+def _intersect(lists: Sequence[Ordinals], size: int) -> Ordinals:
     if not all(map(len, lists)):
         return _NONE
     return np.flatnonzero(np.bincount(np.concatenate(lists), minlength=size) == len(lists))

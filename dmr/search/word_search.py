@@ -8,7 +8,7 @@ from dmr.db.queries import Connection
 from dmr.foundation.errors import InvalidArgument
 from dmr.search.best_passage import score_passages
 from dmr.search.hits import Hit, load_hits
-from dmr.search.matching import Matches, Scope, Slots, best_slots, match_documents
+from dmr.search.matching import Matches, Ordinals, Scope, best_ordinals, match_documents
 from dmr.search.words import QueryWord, parse_query
 
 MAX_QUERY_CHARACTERS = 256
@@ -21,7 +21,7 @@ class WordResults:
     hits: list[Hit]
     matches: Matches
     # Every document that has all the words.
-    slots: Slots
+    ordinals: Ordinals
     # When there is none: the documents with the most words, and the words that no document has
     # (or, if each occurs somewhere, those that the closest document lacks).
     closest: list[Hit]
@@ -29,7 +29,7 @@ class WordResults:
 
     @property
     def total(self) -> int:
-        return len(self.slots)
+        return len(self.ordinals)
 
 
 def parse_words(query: str) -> list[QueryWord]:
@@ -44,33 +44,35 @@ def search_words(connection: Connection, scope: Scope, query: str, *, limit: int
     matches = match_documents(connection, scope, words)
     holders = [matches.having(word.required) for word in words]
     words_held = np.bincount(np.concatenate(holders), minlength=len(matches.scores))
-    slots = (words_held == len(words)).nonzero()[0]
-    if len(slots):
-        page = best_slots(matches.scores, slots, offset + limit)[offset:]
-        return WordResults(words, _load(connection, scope, matches, page), matches, slots, [], [])
+    ordinals = (words_held == len(words)).nonzero()[0]
+    if len(ordinals):
+        page = best_ordinals(matches.scores, ordinals, offset + limit)[offset:]
+        return WordResults(words, _load(connection, scope, matches, page), matches, ordinals, [], [])
 
     candidates = (words_held if words_held.any() else matches.scores).nonzero()[0]
     closest = _find_closest(matches, words_held, candidates)
     absent = [word.text for word, held in zip(words, holders, strict=True) if not len(held)]
     lacking = absent or [word.text for word, held in zip(words, holders, strict=True) if closest[0] not in held]
-    return WordResults(words, [], matches, slots, _load(connection, scope, matches, closest), lacking)
+    return WordResults(words, [], matches, ordinals, _load(connection, scope, matches, closest), lacking)
 
 
 def browse(connection: Connection, scope: Scope, *, limit: int, offset: int) -> WordResults:
     """Every document that passes the scope's filters, of which there must be one."""
     matches = match_documents(connection, scope, [])
-    slots = np.sort(matches.having(scope.filter_terms))
-    return WordResults([], _load(connection, scope, matches, slots[offset : offset + limit]), matches, slots, [], [])
+    ordinals = np.sort(matches.having(scope.filter_terms))
+    return WordResults(
+        [], _load(connection, scope, matches, ordinals[offset : offset + limit]), matches, ordinals, [], []
+    )
 
 
-def _find_closest(matches: Matches, words_held: Slots, candidates: Slots) -> Slots:
+def _find_closest(matches: Matches, words_held: Ordinals, candidates: Ordinals) -> Ordinals:
     """Most words first, and among equals the best score."""
     if not len(candidates):
         return candidates
-    return best_slots(matches.scores + words_held * (matches.scores.max() + 1), candidates, MAX_CLOSEST)
+    return best_ordinals(matches.scores + words_held * (matches.scores.max() + 1), candidates, MAX_CLOSEST)
 
 
-def _load(connection: Connection, scope: Scope, matches: Matches, slots: Slots) -> list[Hit]:
-    keys = matches.keys(slots)
+def _load(connection: Connection, scope: Scope, matches: Matches, ordinals: Ordinals) -> list[Hit]:
+    keys = matches.keys(ordinals)
     positions = [int(scores.argmax()) for scores in score_passages(connection, keys, matches.weights)]
     return load_hits(connection, scope.viewer, keys, positions)
