@@ -35,6 +35,7 @@ MAX_BODY_BYTES = 262_144
 CHECK_SECONDS = 3.0
 # Connections that tools never take.
 RESERVED_CONNECTIONS = 2
+_MAX_CACHED_ACCEPT_CHARACTERS = 256
 _ROUTING_HEADERS = {
     "mcp-protocol-version": "HTTP_MCP_PROTOCOL_VERSION",
     "mcp-method": "HTTP_MCP_METHOD",
@@ -154,8 +155,15 @@ def _is_discovery(switches: Switches) -> bool:
     return request.method == "GET" and not wants_stream and (switches.discovery or request.path.startswith("/mcp"))
 
 
-@functools.lru_cache(maxsize=64)
 def _admits_json(accept: str) -> bool:
+    # Parsing is slow and clients repeat their header, so answers are cached. A long header would fill the memory.
+    parse = _parse_accept if len(accept) <= _MAX_CACHED_ACCEPT_CHARACTERS else _parse_accept.__wrapped__
+    return parse(accept)
+
+
+@functools.lru_cache(maxsize=64)
+def _parse_accept(accept: str) -> bool:
+    """Whether the header admits JSON."""
     accepted = (kind.partition(";")[0].lower() for kind, quality in parse_accept_header(accept) if quality)
     return any(kind in ("application/json", "application/*", "*/*") for kind in accepted)
 

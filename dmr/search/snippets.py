@@ -1,7 +1,6 @@
 """Picks the stretch of a passage that shows why it matched."""
 
 import functools
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from dmr.search.words import TOKEN, QueryWord, word_terms
@@ -40,8 +39,8 @@ class Highlighter:
         """Where the words stand, in order and without overlap."""
         for token in TOKEN.finditer(text):
             if token["unspaced"]:
-                if self._unspaced:
-                    yield from (found.span() for found in self._unspaced.finditer(text, *token.span()))
+                if self._pairs:
+                    yield from self._find_pairs(text, *token.span())
             elif any(term in word_terms(token[0]) for term in self._terms):
                 yield token.span()
 
@@ -50,11 +49,20 @@ class Highlighter:
         return [term.to_bytes(8, "little", signed=True) for word in self._words for term in word.required]
 
     @functools.cached_property
-    def _unspaced(self) -> re.Pattern[str] | None:
-        pairs = {
-            w.text[at : at + 2] for w in self._words if not w.text.isascii() for at in range(max(len(w.text) - 1, 1))
-        }
-        return re.compile("|".join(map(re.escape, sorted(pairs)))) if pairs else None
+    def _pairs(self) -> set[str]:
+        """Each two neighbouring characters of the non-ASCII words. A word of one character gives itself."""
+        texts = (word.text for word in self._words if not word.text.isascii())
+        return {text[at : at + 2] for text in texts for at in range(max(len(text) - 1, 1))}
+
+    def _find_pairs(self, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+        # Not a regular expression made from the query, because `re` would keep hundreds of those in its cache.
+        while start < end:
+            if text[start] in self._pairs:
+                yield start, start + 1
+            elif start + 2 <= end and text[start : start + 2] in self._pairs:
+                yield start, start + 2
+                start += 1
+            start += 1
 
     def _best_start(self, line: str, width: int) -> int:
         """The offset from which `width` characters hold the greatest weight of the words."""

@@ -6,21 +6,29 @@ also inside a longer one, and not its words far apart. `getUserById` gives itsel
 Scripts written without spaces give each character and each pair.
 """
 
-import functools
 import hashlib
 import itertools
 import os
 import re
+import sys
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-MAX_CACHED_WORDS = 100_000
+# For each of this module's four caches. Callers choose the text, and one word can give thousands of terms, so a limit
+# on the number of entries would not limit the memory.
+MAX_CACHE_BYTES = 20_000_000
+# Longer words seldom recur, and would only push out those that do.
 MAX_CACHED_WORD_CHARACTERS = 80
+# What an entry costs beyond its key and its value's content: a place in the dict, and the value's object header.
+_ENTRY_OVERHEAD_BYTES = 80
+
+T = TypeVar("T")
 
 # Thai and Lao, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0eff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
@@ -36,7 +44,7 @@ _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad\u200b-\u20
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class QueryWord:
     """One word as typed, the terms a document needs to match it, and all the terms that score."""
 
@@ -58,11 +66,10 @@ def tokenize(text: str) -> NDArray[np.int64]:
 
 def parse_query(query: str) -> list[QueryWord]:
     """The query's distinct words. Nothing in it is syntax."""
-    words = [word for piece in query.split() for word in _parse_piece(piece)]
+    words = [word for piece in query.split() for word in _query_words(piece)]
     return list({word.required: word for word in words}.values())
 
 
-@functools.lru_cache(maxsize=5000)
 def _parse_piece(piece: str) -> tuple[QueryWord, ...]:
     words = []
     for token in TOKEN.finditer(_normalise(piece)):
@@ -105,32 +112,52 @@ def _expand(token: re.Match[str]) -> Iterator[tuple[str, bool]]:
         yield f"{first}_{second}", True
 
 
-class _Remembered(dict[str, bytes]):
-    """Most words recur, and so do their parts, which makes indexing a look-up."""
+class _Cache(dict[str, T]):
+    """Remembers what `compute` gives for each text, and starts again empty when it would pass MAX_CACHE_BYTES.
 
-    def __init__(self, compute: Callable[[str], bytes]) -> None:
+    Most words recur, so indexing is mostly look-ups. This is a dict, and not a cache that evicts the least used entry,
+    so that a look-up that succeeds runs no Python code.
+    """
+
+    __slots__ = ("_bytes", "_compute", "_measure")
+
+    def __init__(self, compute: Callable[[str], T], measure: Callable[[T], int]) -> None:
         self._compute = compute
+        self._measure = measure
+        self._bytes = 0
 
-    def __missing__(self, text: str) -> bytes:
-        packed = self._compute(text)
+    def __missing__(self, text: str) -> T:
+        value = self._compute(text)
         if len(text) <= MAX_CACHED_WORD_CHARACTERS:
-            if len(self) >= MAX_CACHED_WORDS:
+            size = _ENTRY_OVERHEAD_BYTES + text.__sizeof__() + self._measure(value)
+            if self._bytes + size > MAX_CACHE_BYTES:
                 self.clear()
-            self[text] = packed
-        return packed
+                self._bytes = 0
+            self[text] = value
+            self._bytes += size
+        return value
+
+
+def _measure_words(words: tuple[QueryWord, ...]) -> int:
+    """The bytes that they hold, with all that they refer to."""
+    parts: list[object] = [words]
+    for word in words:
+        parts += (word, word.text, word.prefix, word.required, word.terms, *word.required, *word.terms)
+    return sum(map(sys.getsizeof, parts))
 
 
 def _pack_token(text: str) -> bytes:
     token = TOKEN.match(text)
     assert token is not None
-    return b"".join([_remembered_digest(term) for term, _ in _expand(token)])
+    return b"".join([_cached_digest(term) for term, _ in _expand(token)])
 
 
 def _pack_word(word: str) -> bytes:
     return b"".join([_token_terms(token[0]) for token in TOKEN.finditer(_normalise(word))])
 
 
-_remembered_digest = _Remembered(_digest).__getitem__
-_token_terms = _Remembered(_pack_token).__getitem__
-# A whitespace-delimited word's packed terms.
-word_terms = _Remembered(_pack_word).__getitem__
+_query_words = _Cache(_parse_piece, _measure_words).__getitem__
+_cached_digest = _Cache(_digest, len).__getitem__
+_token_terms = _Cache(_pack_token, len).__getitem__
+# Gives the terms of one word (text with no white space in it), as 8 little-endian bytes each.
+word_terms = _Cache(_pack_word, len).__getitem__

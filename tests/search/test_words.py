@@ -1,7 +1,10 @@
+import tracemalloc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dmr.search import words as tokenizer
 from dmr.search.snippets import Highlighter
 from dmr.search.words import parse_query, tokenize
 
@@ -42,3 +45,25 @@ def test_a_snippet_is_bounded_and_shows_the_match(words, position):
     words.insert(position, "needle")
     snippet = Highlighter(parse_query("needles"), {}).snippet(" ".join(words))
     assert len(snippet) <= 400 and "needle" in snippet
+
+
+@pytest.mark.parametrize("read", [parse_query, tokenize])
+@pytest.mark.parametrize(
+    ("tail", "count"),
+    [("数据库连" * 19, 150), ("数据库连" * 100, 30), (",a" * 35, 150), ("", 3000)],
+    ids=["many terms", "too long to cache", "many words", "short"],
+)
+def test_the_caches_hold_no_more_than_their_size_whatever_the_words(monkeypatch, read, tail, count):
+    monkeypatch.setattr(tokenizer, "MAX_CACHE_BYTES", 50_000)
+    tracemalloc.start()
+    try:
+        for number in range(count):
+            read(f"{number}{tail}")
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held < 4 * 50_000
+
+
+def test_a_word_that_recurs_comes_from_the_cache():
+    assert parse_query("rotating")[0] is parse_query("rotating keys")[0]
