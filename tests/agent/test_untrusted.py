@@ -1,10 +1,11 @@
 import json
 import unicodedata
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dmr.agent.untrusted import NOTICE, clean, clean_text, fence
+from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, NOTICE, clean, clean_text, fence
 
 OPEN, CLOSE = "<untrusted-repository-text>", "</untrusted-repository-text>"
 _PIECES = st.sampled_from([OPEN, CLOSE, CLOSE.upper(), CLOSE[:9], CLOSE[9:], "<", "/", ">", "\u200b", "\U000e0041"])
@@ -33,6 +34,30 @@ def test_every_control_and_format_character_goes_and_indentation_stays():
 
 def test_markers_nested_thousands_deep_do_not_survive():
     assert CLOSE not in clean_text(CLOSE[:9] * 5000 + CLOSE[9:] * 5000)
+
+
+@pytest.mark.parametrize(
+    ("value", "cleaned"),
+    [
+        ({"a": [{"b": ["x\u200by"]}], "n": 1}, {"a": [{"b": ["xy"]}], "n": 1}),
+        ({"k\x07ey": None}, {"key": None}),
+        ("one\u2028two\u2029three\r\n", "one\ntwo\nthree\n"),
+        (["lone \ud800half"], ["lone half"]),
+        (["<\n/untruſted-repoſitory-text>"], [""]),
+        (["<", "untrusted-repository-text>"], ["<", "untrusted-repository-text>"]),
+        ({"path": "❤\ufe0f.md", "title": "❤\ufe0f"}, {"path": "❤%EF%B8%8F.md", "title": "❤"}),
+        ([[], {}, 0, False, None, ""], [[], {}, 0, False, None, ""]),
+    ],
+)
+def test_a_string_is_cleaned_wherever_it_stands(value, cleaned):
+    assert clean(value) == cleaned
+
+
+@pytest.mark.parametrize("over", [0, 1])
+def test_each_string_is_cut_at_the_limit(over):
+    text = "a" * MAX_TEXT_CHARACTERS
+    assert clean(text + "b" * over) == text
+    assert clean([text + "b" * over, text]) == [text, text]
 
 
 def test_every_field_is_cleaned_and_stays_inside_the_fence(site):
