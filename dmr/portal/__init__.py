@@ -1,4 +1,8 @@
-"""The portal: server-rendered pages for people."""
+"""The portal: server-rendered pages for people, with the routes for signing in, OAuth and webhooks.
+
+A view parses its request, calls a feature and renders the result. It runs no SQL of its own, and `guard` has checked
+the request before it starts. The package does not import `agent`.
+"""
 
 from datetime import timedelta
 
