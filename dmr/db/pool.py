@@ -1,6 +1,12 @@
-"""The process's one connection pool. Driver errors become product errors here and nowhere else.
+"""The process's one connection pool, and the transactions that run on it.
 
-Nothing outlives a transaction (no session lock, SET or LISTEN), so a transaction pooler may stand in front.
+A driver error that escapes from `connect`, `Database.read`, `write` or `ask` becomes a product error here, so most code
+never sees one. Two places catch driver errors themselves, to give better advice: `migrate.migrate` and
+`search.spaces.install_pgvector`. Queries on a connection from `connect` are not translated: they raise the driver's own
+errors.
+
+Nothing outlives a transaction (no session lock, SET or LISTEN), so a transaction pooler such as PgBouncer may stand
+between us and Postgres.
 """
 
 import time
@@ -17,13 +23,15 @@ from dmr.foundation import threads
 from dmr.foundation.errors import InvalidArgument, TimedOut, Unavailable
 
 TRANSACTION_SECONDS = 15.0
-# How long after its own statement_timeout a silent server is given up on.
+# Postgres ends a slow query itself, by statement_timeout. If it has still not answered this long after the deadline, it
+# is taken to be frozen, and we stop waiting.
 BACKSTOP_GRACE_SECONDS = 0.25
 CONNECT_SECONDS = 5
+# How long the COMMIT or ROLLBACK that frees a connection may take.
 END_SECONDS = 1.0
 
 T = TypeVar("T")
-# Planning a search's queries anew at each call costs more than running them.
+# Reads reuse one plan for each prepared query, because planning a search's queries takes longer than running them.
 _BEGIN_READ = (
     "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off;"
     " SET LOCAL plan_cache_mode = force_generic_plan"
@@ -66,7 +74,8 @@ class Database:
             max_size=size,
             kwargs={**_CONNECTION_OPTIONS, "prepare_threshold": None},
             configure=_prepare_unless_pooled,
-            # The pool's back-off doubles without end. Giving up early lets the next caller retry at once.
+            # While Postgres is down, the pool doubles its wait between tries, and would be slow to notice it return.
+            # Giving up early lets the next caller start a fresh try at once.
             reconnect_timeout=2,
             open=True,
         )
@@ -83,7 +92,10 @@ class Database:
         return self._transaction(_BEGIN_WRITE, seconds, writes=True)
 
     def ask(self, question: Callable[[Connection], T], *, seconds: float) -> T:
-        """With no transaction around it, which saves two round trips. It must be safe to run twice."""
+        """Run `question` outside a transaction, which saves the round trips of BEGIN and COMMIT.
+
+        It must be safe to repeat, because it is run again if its connection turns out to be dead.
+        """
         with _translated():
             connection, answer = self._check_out(question, time.monotonic() + seconds)
         self._pool.putconn(connection)
@@ -99,7 +111,8 @@ class Database:
 
         with _translated():
             connection, _ = self._check_out(start, deadline)
-            # At a rollback the driver forgets its prepared statements.
+            # A read ends with COMMIT even after an error, because a rollback makes psycopg drop its prepared
+            # statements. A write that succeeds commits below, so for writes `end` only undoes a failure.
             end = connection.rollback if writes else connection.commit
             try:
                 with _backstop(deadline):
@@ -111,15 +124,16 @@ class Database:
                 self._give_back(connection, end)
                 raise
             waiting = _after_commit.pop(connection, ())
-            # An answer need not wait for a read's end.
+            # A read's COMMIT changes nothing, so the caller goes on without waiting for it.
             threads.soon(lambda: self._give_back(connection, end))
             for work in waiting:
                 work()
 
     def _check_out(self, first: Callable[[Connection], T], deadline: float) -> tuple[Connection, T]:
-        """Take a connection and run `first` on it, passing over those that died in the pool."""
+        """Take a connection and run `first` on it. If the connection had died while in the pool, try another."""
         while True:
-            # No backstop here: a gevent timeout that fires while waiting leaks the pool's slot.
+            # The pool's own timeout is used here, and not _backstop: if gevent interrupts this wait, the pool loses a
+            # connection for good.
             connection = self._pool.getconn(timeout=max(deadline - time.monotonic(), 0.001))
             try:
                 with _backstop(deadline):
@@ -132,7 +146,7 @@ class Database:
 
     def _discard(self, connection: Connection) -> None:
         try:
-            # Closing alone would leave a query that waits for a lock on the server.
+            # Cancel first: a query that is waiting for a lock stays on the server after its connection closes.
             if connection.info.transaction_status == TransactionStatus.ACTIVE:
                 with suppress(psycopg.Error):
                     connection.cancel_safe(timeout=BACKSTOP_GRACE_SECONDS)
@@ -141,7 +155,7 @@ class Database:
             self._pool.putconn(connection)
 
     def _give_back(self, connection: Connection, end: Callable[[], None]) -> None:
-        """Idle, or closed when it was interrupted in mid-query."""
+        """End any open transaction and return the connection to the pool. One that is still busy is closed instead."""
         try:
             if connection.pgconn.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
                 with suppress(psycopg.Error, TimedOut), _backstop(time.monotonic() + END_SECONDS):
@@ -166,7 +180,7 @@ def _translated() -> Iterator[None]:
 
 
 def _backstop(deadline: float) -> AbstractContextManager[object]:
-    """Ends the wait for a frozen server."""
+    """Raises TimedOut in the block soon after the deadline, in case Postgres is frozen and cannot time out itself."""
     seconds = max(deadline - time.monotonic(), 0) + BACKSTOP_GRACE_SECONDS
     return threads.deadline(seconds, TimedOut("The database did not answer in time."))
 
@@ -177,6 +191,10 @@ def _is_refused_text(error: psycopg.Error) -> bool:
 
 
 def _prepare_unless_pooled(connection: Connection) -> None:
-    """Prepared statements belong to one server process. A pooler gives itself away by a made-up process id."""
+    """Use prepared statements only on a direct connection to Postgres.
+
+    They live in one server process, and behind a pooler each transaction may get a different one. A pooler is
+    recognised by the process id that it reports on connecting, which is not the real one.
+    """
     if fetch_value(connection, "SELECT pg_backend_pid()") == connection.info.backend_pid:
         connection.prepare_threshold = 2
