@@ -1,4 +1,4 @@
-"""Throttles what strangers may try. The counts are in Postgres, so they hold across processes."""
+"""Limits how often someone may try a password or register a client. Postgres holds the counts for all processes."""
 
 from dmr.accounts.secrets import hash_secret
 from dmr.db.queries import Connection, execute, fetch_value
@@ -8,7 +8,7 @@ WINDOW_MINUTES = 15
 
 
 def count_attempt(connection: Connection, key: str, *, limit: int) -> None:
-    """Raises Throttled once `key` has been tried `limit` times in the window."""
+    """Count one attempt. Raises Throttled if `key` has already been tried `limit` times in the window."""
     execute(
         connection,
         """
@@ -32,6 +32,7 @@ def count_attempt(connection: Connection, key: str, *, limit: int) -> None:
 
 
 def refund_attempt(connection: Connection, key: str) -> None:
+    """Take back the count of one attempt that succeeded, and leave the failures counted."""
     execute(connection, "UPDATE attempts SET count = count - 1 WHERE key = %(key)s", key=hash_secret(key))
 
 

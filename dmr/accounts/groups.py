@@ -33,7 +33,10 @@ def list_groups(connection: Connection) -> list[Group]:
 
 
 def add_group(connection: Connection, actor: str, name: str, members: Collection[User] = ()) -> None:
-    """Make the group unless it exists, and add the members, whom no sign-in will then take out."""
+    """Create the group unless it exists, and add the members.
+
+    A member added here stays, even if the identity provider does not list them in the group at their next sign-in.
+    """
     name = name.strip()
     if not _is_name(name):
         raise InvalidArgument(f"A group needs a name of 1 to {MAX_NAME_CHARACTERS} printable characters.")
@@ -50,7 +53,7 @@ def add_group(connection: Connection, actor: str, name: str, members: Collection
 
 
 def remove_group(connection: Connection, actor: str, name: str) -> None:
-    """Its grants go with it."""
+    """Also removes the access to repositories that was granted to the group."""
     execute(connection, "DELETE FROM groups WHERE id = %(id)s", id=_get_id(connection, name))
     audit.record(connection, actor, "group.removed", name)
 
@@ -63,7 +66,10 @@ def remove_member(connection: Connection, actor: str, name: str, user: User) -> 
 
 
 def follow_provider(connection: Connection, actor: str, user: User, names: Collection[str]) -> None:
-    """Make the memberships that the identity provider gave be exactly `names`."""
+    """Put the user in the groups that the identity provider names, and take them out of those it no longer does.
+
+    Memberships that an administrator added are left alone.
+    """
     usable = sorted(filter(_is_name, {" ".join(name.split()) for name in names}))
     asked = {"user_id": user.id, "names": usable}
     for name in usable:

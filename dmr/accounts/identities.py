@@ -1,4 +1,8 @@
-"""People as an identity provider knows them: by issuer and subject, since an email address can change hands."""
+"""Links people who use single sign-on to users.
+
+After the first sign-in a person is recognised by the provider's own id for them (issuer and subject), and not by email
+address, because an address can pass to someone else.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -22,7 +26,10 @@ class Identity:
 
 
 def admit(connection: Connection, identity: Identity, domains: Collection[str]) -> User:
-    """The identity's user, whose groups are brought in step. Raises InvalidArgument for one who may not come in."""
+    """Find or create the identity's user, and update their groups from the provider's.
+
+    Raises InvalidArgument if the person may not sign in. `domains` are the email domains that need no invitation.
+    """
     user = fetch_one(
         connection,
         User,
@@ -42,13 +49,14 @@ def admit(connection: Connection, identity: Identity, domains: Collection[str]) 
 
 
 def forget_identities(connection: Connection, actor: str, user: User) -> None:
-    """Their next sign-in with a verified email address links them anew."""
+    """Unlink the user from the provider. Their next sign-in links them again, by verified email address."""
     execute(connection, "DELETE FROM identities WHERE user_id = %(id)s", id=user.id)
     audit.record(connection, actor, "user.identity_unlinked", user.email)
 
 
 def _link(connection: Connection, identity: Identity, domains: Collection[str]) -> User:
-    # Lower-casing turns some other letters into ASCII ones, and so one address into another.
+    # Only ASCII is accepted. The Kelvin sign (U+212A) lower-cases to "k", so an address written with it could be taken
+    # for someone else's.
     if not (identity.email and identity.email.isascii()):
         raise InvalidArgument("The identity provider gave no verified email address for you.")
     user = find_user(connection, identity.email)

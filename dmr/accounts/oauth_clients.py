@@ -13,7 +13,7 @@ MAX_UNUSED_CLIENTS = 1000
 MAX_REDIRECT_URIS = 10
 MAX_NAME_CHARACTERS = 100
 UNUSED_CLIENT_DAYS = 1
-# Printable ASCII less the backslash, which browsers read as a slash, and the # of a fragment.
+# Printable ASCII, except the backslash, which browsers read as a slash, and #, since OAuth forbids a fragment.
 _REDIRECT_URI = re.compile(r"[!\"$-\[\]-~]{1,2000}")
 _BROWSER_SCHEMES = ("", "about", "blob", "data", "file", "filesystem", "ftp", "javascript", "vbscript", "ws", "wss")
 _LOOPBACK_PORT = re.compile(r"^(http://(?:localhost|127\.0\.0\.1|\[::1\])):\d{1,5}(?=[/?]|$)")
@@ -27,12 +27,12 @@ class Client:
     redirect_uris: list[str]
 
     def may_redirect_to(self, uri: str) -> bool:
-        """Exactly as registered, except that a native client picks its loopback port when it starts."""
+        """The URI must be one that was registered. On localhost any port will do: desktop apps take a free one."""
         return _LOOPBACK_PORT.sub(r"\1", uri) in (_LOOPBACK_PORT.sub(r"\1", each) for each in self.redirect_uris)
 
 
 def describe_destination(uri: str) -> str:
-    """Where a redirect leads, as a person should judge it."""
+    """What the consent page shows of a redirect URI: the host, or for an app something like cursor://callback."""
     parts = urlsplit(uri)
     return parts.hostname or "" if parts.scheme in ("http", "https") else f"{parts.scheme}://{parts.netloc}"
 
@@ -41,7 +41,8 @@ def register_client(connection: Connection, client_id: str, secret: str | None, 
     if not (0 < len(uris) <= MAX_REDIRECT_URIS and all(map(_is_safe, uris))):
         raise InvalidArgument(f"Give 1 to {MAX_REDIRECT_URIS} redirect URIs: https, loopback, or an app's own scheme.")
     execute(connection, "DELETE FROM oauth_connections WHERE expires_at < now()")
-    # The oldest make way, so that a flood of registrations cannot lock others out.
+    # Among clients that nobody has consented to, delete the expired and, at the limit, the oldest. Refusing new ones
+    # instead would let a flood of registrations lock everyone out.
     execute(
         connection,
         """

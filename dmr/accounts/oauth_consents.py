@@ -14,7 +14,7 @@ from dmr.db.queries import Connection, execute, fetch_all, fetch_one, fetch_valu
 from dmr.foundation.errors import InvalidArgument, NotFound
 
 LIFETIMES = {"code": timedelta(minutes=5), "access": timedelta(hours=1), "refresh": timedelta(days=30)}
-# A client outlives its last secret by this much, so that it can ask for consent again without registering.
+# How long a client stays registered after its last secret expires, so that it can simply ask for consent again.
 CLIENT_GRACE = timedelta(days=60)
 MAX_CONSENTS = 20
 
@@ -34,6 +34,8 @@ class Consent:
 
 @dataclass(frozen=True)
 class Secret:
+    """An authorization code, access token or refresh token, with the consent that it was issued for."""
+
     hash: bytes
     spent: bool
     expired: bool
@@ -48,6 +50,7 @@ class Secret:
 def open_consent(
     connection: Connection, user: User, client: Client, *, resource: str, redirect_uri: str, challenge: str
 ) -> int:
+    # The lock stops two requests at once from both passing the limit.
     execute(connection, "SELECT FROM users WHERE id = %(id)s FOR NO KEY UPDATE", id=user.id)
     if len(list_consents(connection, user)) >= MAX_CONSENTS:
         raise InvalidArgument(f"You can have {MAX_CONSENTS} connections. End one under AI agent access first.")
@@ -70,7 +73,10 @@ def open_consent(
 
 
 def store_secret(connection: Connection, consent_id: int, kind: str, secret: str) -> None:
-    """The connection lasts as long as its longest-lived secret. Expired ones are kept, to be revoked or caught."""
+    """Store the secret's hash, and extend the consent and its client so that they last at least as long.
+
+    An expired secret is kept for a while, so that a client can still revoke with it, and its reuse is still noticed.
+    """
     execute(
         connection,
         """
@@ -98,7 +104,7 @@ def store_secret(connection: Connection, consent_id: int, kind: str, secret: str
 
 
 def find_secret(connection: Connection, kind: str, secret: str) -> Secret | None:
-    """Locks its connection first, so that of two uses at once the second sees it spent."""
+    """Locks the consent first, so that if two requests use one secret at once, the second finds it spent."""
     digest = hash_secret(secret)
     lock = """
         SELECT FROM oauth_connections
@@ -143,7 +149,7 @@ def list_consents(connection: Connection, user: User) -> list[Consent]:
 
 
 def end_consent(connection: Connection, actor: str, consent_id: int, *, owner: str, reason: str) -> None:
-    """`owner` is an email address. Anyone else's connection is not found."""
+    """Raises NotFound unless the consent belongs to the user whose email address is `owner`."""
     query = """
         DELETE FROM oauth_connections
         WHERE id = %(id)s AND user_id = (SELECT id FROM users WHERE email = %(owner)s)

@@ -1,4 +1,4 @@
-"""Password rules and hashing. Hashing is slow on purpose: call it with no connection held."""
+"""Password rules and hashing. Hashing is slow on purpose, so do it with no database connection held."""
 
 import unicodedata
 

@@ -1,4 +1,4 @@
-"""Random credentials. They are long enough that a plain SHA-256 is safe to store."""
+"""Random credentials. Unlike passwords they cannot be guessed, so a fast, unsalted hash is safe to store."""
 
 import hashlib
 import secrets

@@ -16,9 +16,13 @@ MAX_ATTEMPTS_PER_ADDRESS = 100
 
 
 def check_password(database: Database, email: str, password: str, address: str) -> User:
-    """Raises InvalidArgument alike for an unknown, a disabled and a mistaken user, or Throttled."""
+    """The user with that email and password. `address` is the client's IP address.
+
+    Raises Throttled after too many attempts. An unknown email, a disabled user and a wrong password all raise the same
+    InvalidArgument, so that the answer does not reveal which accounts exist.
+    """
     email_key, address_key = f"email:{normalise_email(email)}", f"address:{address}"
-    # Counted before the check, so that attempts made at the same moment count too.
+    # Counted before the slow check of the password, or many guesses sent at once would all get under the limit.
     with database.write() as connection:
         count_attempt(connection, address_key, limit=MAX_ATTEMPTS_PER_ADDRESS)
         count_attempt(connection, email_key, limit=MAX_ATTEMPTS_PER_EMAIL)
@@ -93,6 +97,7 @@ def create_link(connection: Connection, actor: str, user: User, origin: str) -> 
 
 
 def get_link_user(connection: Connection, secret: str, *, spend: bool) -> User:
+    """The user whom a one-time link is for. With `spend`, the link stops working. Raises NotFound."""
     user = fetch_one(
         connection,
         User,

@@ -32,7 +32,7 @@ def create_token(connection: Connection, actor: str, user: User, name: str, *, d
         raise InvalidArgument(f"A token needs a name of 1 to {MAX_NAME_CHARACTERS} printable characters.")
     if days is not None and not 1 <= days <= MAX_LIFETIME_DAYS:
         raise InvalidArgument(f"A token's lifetime must be 1 to {MAX_LIFETIME_DAYS:,} days.")
-    # The lock makes concurrent creations count one after another.
+    # Locking the user's row stops two requests at once from both passing the limit.
     if fetch_value(connection, "SELECT disabled FROM users WHERE id = %(id)s FOR NO KEY UPDATE", id=user.id):
         raise InvalidArgument("That user is disabled.")
     if sum(not token.expired for token in list_tokens(connection, user)) >= MAX_ACTIVE_TOKENS:
@@ -71,7 +71,7 @@ def list_tokens(connection: Connection, user: User) -> list[Token]:
 
 
 def revoke_token(connection: Connection, actor: str, token_id: int, *, owner: User | None) -> None:
-    """With an `owner`, anyone else's token is not found."""
+    """With an `owner`, raises NotFound for anyone else's token. With None, any token can be revoked."""
     email = fetch_value(
         connection,
         """
@@ -90,7 +90,7 @@ def revoke_token(connection: Connection, actor: str, token_id: int, *, owner: Us
 
 
 def revoke_all(connection: Connection, actor: str, user: User) -> None:
-    """Revoke the user's tokens and end their connections."""
+    """Revoke the user's tokens and end their OAuth consents."""
     execute(
         connection, "UPDATE tokens SET revoked_at = now() WHERE user_id = %(id)s AND revoked_at IS NULL", id=user.id
     )
@@ -99,7 +99,7 @@ def revoke_all(connection: Connection, actor: str, user: User) -> None:
 
 
 def count_active(connection: Connection) -> dict[int, int]:
-    """Tokens and connections that work, by user id."""
+    """By user id: how many tokens and OAuth consents are neither revoked nor expired."""
     rows = fetch_rows(
         connection,
         """

@@ -75,7 +75,10 @@ def set_admin(connection: Connection, actor: str, user: User, *, admin: bool) ->
 
 
 def set_disabled(connection: Connection, actor: str, user: User, *, disabled: bool) -> None:
-    """Disabling also ends the user's sessions, links and connections. Tokens are kept, and refused meanwhile."""
+    """Disabling also ends the user's sessions, one-time links and OAuth consents.
+
+    Their tokens are only refused, and work again if the user is enabled.
+    """
     if disabled:
         _keep_an_administrator(connection, user)
         _sign_out_everywhere(connection, user)

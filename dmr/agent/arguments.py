@@ -10,7 +10,7 @@ from marshmallow import EXCLUDE, Schema, ValidationError, fields, pre_load, vali
 
 
 class BadArguments(Exception):
-    """The message names each argument and its rule, and never a value."""
+    """The message names each bad argument and the rule that it broke. It never repeats what the caller sent."""
 
 
 class Arguments(Schema):
@@ -25,7 +25,7 @@ class Arguments(Schema):
 
 
 class Text(fields.String):
-    """Drops NUL, which Postgres refuses and no stored text holds."""
+    """A string with NUL characters removed. Postgres refuses them, and no stored text has one to match."""
 
     def __init__(self, description: str, *, longest: int | None = 1024, required: bool = False) -> None:
         limit = validate.Length(max=longest, error="Must be at most {max} characters.") if longest else None
@@ -36,7 +36,10 @@ class Text(fields.String):
 
 
 class Clamped(fields.Integer):
-    """A number outside its range is moved into it, so the schema states no minimum or maximum."""
+    """An integer that is moved into its range instead of being refused: a limit of 500 becomes the most allowed.
+
+    The JSON Schema states no minimum or maximum, or clients would refuse such a call themselves.
+    """
 
     def __init__(self, description: str, *, default: int, least: int = 1, most: int = 2**31 - 1) -> None:
         super().__init__(load_default=default, metadata={"description": description})
@@ -61,7 +64,7 @@ def load_arguments(schema: type[Arguments], given: Mapping[str, Any] | None) -> 
 
 @functools.cache
 def describe_arguments(schema: type[Arguments]) -> dict[str, Any]:
-    """The JSON Schema, in the plain shape that every client accepts."""
+    """The JSON Schema with only `type`, `properties` and `required`, since some clients refuse other keywords."""
     plugin = MarshmallowPlugin()
     APISpec("arguments", "1", "3.1.0", plugins=[plugin])
     assert plugin.converter is not None

@@ -23,13 +23,13 @@ class Answer:
 
 
 def call_tool(call: Call, tool: Tool, given: Mapping[str, Any] | None) -> Answer:
-    """Raises BadArguments, or Refusal over the rate limit. Every other failure is an Answer."""
+    """Raises BadArguments, or Refusal if the caller is over the rate limit. Other failures come back as an Answer."""
     call.charge()
     started = time.monotonic()
     outcome = "error"
     try:
         answer = _present(tool.run(call, **load_arguments(tool.arguments, given)))
-        # CPU work cannot be interrupted, so it may end late.
+        # The deadline interrupts waiting but not computing, so a tool can return after it has passed.
         if not call.seconds_left:
             raise TimedOut("The tool ran too long.")
         outcome = "ok"

@@ -1,4 +1,4 @@
-"""The /api/mcp blueprint: the seven checks, in their order. It reads no cookie and sets none."""
+"""The /api/mcp route. It makes the seven checks that docs/endpoint.md numbers, in that order, and uses no cookie."""
 
 import functools
 import logging
@@ -33,7 +33,7 @@ from dmr.workspace.switches import Switches
 MAX_BODY_BYTES = 262_144
 # How long the checks wait for the database before the answer is 503.
 CHECK_SECONDS = 3.0
-# Connections that tools never take.
+# Database connections that tools may not take, so that slow tools cannot starve the checks and the portal.
 RESERVED_CONNECTIONS = 2
 _MAX_CACHED_ACCEPT_CHARACTERS = 256
 _ROUTING_HEADERS = {
@@ -47,7 +47,8 @@ def create_blueprint(services: Services) -> Blueprint:
     blueprint = Blueprint("agent", __name__)
     endpoint = Endpoint(services)
 
-    # Rules with no method list take every method, so that check 1 comes before check 2 for all of them.
+    # The rules take every HTTP method. Otherwise Flask would answer 405 itself, even while the endpoint is switched off
+    # and must answer 404.
     @blueprint.record
     def add_rules(state: BlueprintSetupState) -> None:
         for path in MCP_PATHS:
@@ -68,7 +69,8 @@ class Endpoint:
     def answer(self) -> Response:
         try:
             caller = self._admit()
-            # Where no address can be believed, all who act as no user share one key.
+            # Limits apply to a user's credential, and for other callers to their IP address. When that is unknown (no
+            # proxy is trusted), those callers all share the key "at None".
             key = (
                 caller.ref
                 if caller.viewer.is_user
@@ -84,7 +86,7 @@ class Endpoint:
         return _respond(status, body, {})
 
     def _admit(self) -> Caller:
-        """Checks 1 to 5."""
+        """Checks 1 to 5: the endpoint is on, the method, the origin, the size and the credential. Raises Refusal."""
         database = self._services.database
         authorization = request.environ.get("HTTP_AUTHORIZATION")
         try:
@@ -135,7 +137,7 @@ class Endpoint:
         return Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, charge)
 
     def _read_body(self) -> bytes:
-        # Flask silently cuts a chunked body at its limit, so one byte more is allowed and then noticed.
+        # Flask cuts a chunked body at its limit without an error. Allowing one byte more shows when it was too long.
         request.max_content_length = MAX_BODY_BYTES + 1
         try:
             with threads.deadline(self._settings.call_timeout_seconds, Refusal("body_timeout")):
@@ -150,7 +152,10 @@ class Endpoint:
 
 
 def _is_discovery(switches: Switches) -> bool:
-    """A client that asks for an event stream and gets a 200 reconnects without end."""
+    """Whether this is a GET that should be answered with the list of tools, as Doccupine's clients expect.
+
+    An MCP client also sends a GET, to open an event stream. It must get 405: after a 200 it reconnects for ever.
+    """
     wants_stream = "text/event-stream" in request.headers.get("Accept", "").lower()
     return request.method == "GET" and not wants_stream and (switches.discovery or request.path.startswith("/mcp"))
 

@@ -1,4 +1,4 @@
-"""The MCP methods that this server answers. Each takes the SDK's parsed params and returns wire fields."""
+"""The MCP methods that this server answers. Each takes the SDK's parsed params and returns the result's JSON."""
 
 from collections.abc import Callable
 from typing import Any
@@ -29,7 +29,8 @@ _READ_ONLY = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": 
 
 
 def describe_tools() -> list[Fields]:
-    # No outputSchema: with one, the TypeScript client throws on an error result and hides its message.
+    # Tools declare no outputSchema. The TypeScript client checks error results against it too, and then throws instead
+    # of showing the error's message.
     return [
         {
             "name": tool.name,

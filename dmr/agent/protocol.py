@@ -1,7 +1,10 @@
-"""JSON-RPC for both eras of MCP.
+"""Answers MCP's JSON-RPC messages, in every revision of the protocol.
 
-The SDK's server is asyncio and fails under gevent, so dispatch is done here, synchronously. The SDK still
-says what each revision's requests and results look like.
+Older revisions begin with an `initialize` handshake. Those that the SDK calls modern have none, and name their version
+in every request.
+
+The SDK's own server uses asyncio, which fails under gevent, so messages are dispatched here. The SDK is still used to
+check requests and to shape results for each revision.
 """
 
 from collections.abc import Mapping
@@ -22,7 +25,8 @@ from dmr.agent.tool import Call
 MAX_BATCH_MESSAGES = 20
 VERSION_WITHOUT_HEADER = "2025-03-26"
 BATCHING_VERSIONS = ("2024-11-05", "2025-03-26")
-# A read is never cached, because what a caller may see can change at any request.
+# How long a client may cache a list, such as that of the tools. It may not cache a resource that it read, because
+# access to that can be withdrawn at any moment.
 LIST_TTL_MS = 300_000
 
 # An HTTP status and a JSON body, which is None for a notification.
@@ -30,7 +34,7 @@ Reply = tuple[int, Any]
 
 
 def answer_rpc(call: Call, body: Any, headers: Mapping[str, str]) -> Reply:
-    """`headers` has lower-case names."""
+    """Answer one message or a batch. The names in `headers` must be in lower case."""
     if not isinstance(body, list):
         return _answer_message(call, body, headers)
     if problem := _find_batch_problem(body, headers):
@@ -63,7 +67,7 @@ def _answer_message(call: Call, message: Any, headers: Mapping[str, str]) -> Rep
 
 
 def _is_request(message: Any, request_id: object) -> bool:
-    """False for a notification or a client's response. Raises RpcError for what is none of the three."""
+    """True for a request, False for a notification or a client's response. Raises RpcError for anything else."""
     if isinstance(message, dict) and message.get("jsonrpc") == "2.0":
         if "method" not in message and ("result" in message or "error" in message):
             return False
@@ -74,7 +78,7 @@ def _is_request(message: Any, request_id: object) -> bool:
 
 
 def _negotiate(message: dict[str, Any], headers: Mapping[str, str]) -> str:
-    """The revision to answer in."""
+    """The revision of MCP to answer in. Raises RpcError if it is unknown, or the headers and the body disagree."""
     version = headers.get(inbound.MCP_PROTOCOL_VERSION_HEADER, VERSION_WITHOUT_HEADER)
     meta = (message.get("params") or {}).get("_meta")
     route: inbound.InboundModernRoute | inbound.InboundLadderRejection | None

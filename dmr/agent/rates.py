@@ -1,4 +1,4 @@
-"""The rate limit on callers who act as no user. Each process counts for itself."""
+"""The rate limit for anonymous callers and holders of the shared key. Each process keeps its own counts."""
 
 import math
 import time
@@ -16,7 +16,7 @@ class RateLimit:
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
 
     def charge(self, key: str) -> None:
-        """Raises Refusal once `key` has used up its minute."""
+        """Count one call. Raises Refusal once `key` has made all the calls allowed in the current minute."""
         if not self._limiter.hit(self._rate, key):
             seconds = self._limiter.get_window_stats(self._rate, key).reset_time - time.time()
             raise Refusal("rate_limited", {"Retry-After": str(max(math.ceil(seconds), 1))})

@@ -4,7 +4,7 @@ UNAVAILABLE_MESSAGE = "The documentation is temporarily unavailable."
 CHALLENGE = 'Bearer realm="DocMyRepos"'
 _SOON = {"Retry-After": "1"}
 
-# By the reason that is logged: the status, the message and the headers.
+# The key is the reason that the log gives. The value is the HTTP status, the message and the headers.
 REFUSALS: dict[str, tuple[int, str, dict[str, str]]] = {
     "disabled": (404, "Not found", {}),
     "method": (405, "Method not allowed", {"Allow": "POST"}),

@@ -1,9 +1,9 @@
-"""Writes a result as plain lines, for clients that read only text. It holds all that the structured result does."""
+"""Writes a tool's structured result as `key: value` lines, for clients that show the model only text."""
 
 import json
 from typing import Any
 
-# These come last and as they are, so that Markdown keeps its indentation.
+# The values of these keys are written last and are not indented, since indenting would change their Markdown.
 _LONG_TEXT = ("body", "content", "draft", "text")
 
 
@@ -25,6 +25,7 @@ def render(value: Any) -> str:
 
 
 def _render_item(item: dict[str, Any]) -> str:
+    """One entry of a list: on one line if it has few fields, or else with a line for each."""
     fields = [f"{key}: {_render_value(value)}" for key, value in item.items() if value or value == ""]
     return ("\n  " if len(item) > 5 else " | ").join(fields)
 

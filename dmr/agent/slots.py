@@ -1,4 +1,4 @@
-"""The semaphore registry that bounds the calls running at once in this process."""
+"""Limits how many calls run at once, for each caller and for the process. A running call holds one slot of each."""
 
 import threading
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ MAX_CALLS_PER_PROCESS = 16
 
 
 class SlotRegistry:
-    """Thread-safe. It never waits, and remembers a caller only while they hold a slot."""
+    """Thread-safe. A call that finds no free slot is refused, not queued. Callers who hold none take no memory."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -23,7 +23,7 @@ class SlotRegistry:
 
     @contextmanager
     def hold(self, caller: str) -> Iterator[None]:
-        """Take the caller's slot, then the process's. Raises Refusal when either is full."""
+        """Take one of the caller's slots, then one of the process's. Raises Refusal when either has none free."""
         with ExitStack() as releases:
             with self._lock:
                 if self._held.get(caller, 0) >= MAX_CALLS_PER_CALLER:

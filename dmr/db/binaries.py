@@ -10,7 +10,7 @@ from pathlib import Path
 from dmr.foundation.errors import InvalidArgument, Unavailable
 from dmr.foundation.settings import Settings
 
-# A data folder opens only with the major version that made it, so raising this needs an upgrade path.
+# Postgres opens only data that its own major version made. Before raising this, add a way to upgrade existing homes.
 POSTGRES_MAJOR = 18
 
 

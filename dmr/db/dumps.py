@@ -13,7 +13,7 @@ from dmr.foundation.errors import InvalidArgument, Unavailable
 
 
 def write_dump(binaries: Path, url: str, file: Path) -> None:
-    """One snapshot, readable by its owner alone. An earlier file is replaced only by a whole one."""
+    """Write a consistent backup that only its owner can read. An existing file is replaced only on success."""
     if not _has_schema(url):
         raise InvalidArgument("The database is empty. Check DATABASE_URL or DMR_HOME.")
     with tempfile.TemporaryDirectory(dir=file.parent) as folder:
@@ -24,7 +24,7 @@ def write_dump(binaries: Path, url: str, file: Path) -> None:
 
 
 def read_dump(binaries: Path, url: str, file: Path) -> None:
-    """All or nothing, and never over existing data."""
+    """Restore a backup in one transaction. Refuses a database that already has our tables."""
     if _has_schema(url):
         raise InvalidArgument("The database is in use. Restore into a new one: set DATABASE_URL, or a new DMR_HOME.")
     options = ("--single-transaction", "--no-owner", "--no-privileges", "--no-comments")
@@ -39,7 +39,7 @@ def _has_schema(url: str) -> bool:
 
 
 def _run(program: Path, url: str, *arguments: str) -> None:
-    # Other users can read a process's arguments, so the password goes by the environment.
+    # Other users can read a process's arguments, so the password is passed in the environment.
     options = conninfo_to_dict(url)
     password = options.pop("password", None)
     environment = dict(os.environ) | ({"PGPASSWORD": str(password)} if password else {})

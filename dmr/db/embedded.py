@@ -20,7 +20,7 @@ from dmr.foundation.settings import Settings
 
 # Postgres refuses to run as root.
 UNPRIVILEGED_USER = "nobody"
-# Holds root's data when the unprivileged user cannot enter DMR_HOME.
+# Where the data goes when we run as root and that user cannot enter DMR_HOME, as under /root.
 REACHABLE_FOLDER = Path("/var/lib/dmr-postgres")
 _SERVER_OPTIONS = "-c listen_addresses= -c shared_buffers=256MB -c max_wal_size=2GB -c random_page_cost=1.1"
 
@@ -33,6 +33,8 @@ def database_url(settings: Settings) -> Iterator[str]:
         return
     settings.home.mkdir(mode=0o711, parents=True, exist_ok=True)
     server = EmbeddedServer(settings.home, get_binaries(settings))
+    # Every command that uses the server holds a shared lock on postgres.users. One that can lock it exclusively on
+    # leaving is the last, and stops the server. postgres.lock keeps a start and a stop from overlapping.
     with (settings.home / "postgres.users").open("a") as users:
         try:
             with locked(settings.home / "postgres.lock"):
@@ -63,11 +65,12 @@ class EmbeddedServer:
         sockets = self._find_sockets()
         if not (sockets and self._answers(sockets)):
             if sockets:
-                # A killed server's process id may linger, or belong to another process by now.
+                # The server left its pid file but does not answer. Postgres will not start while the process id in that
+                # file exists, even if it now belongs to another program, so the file is removed.
                 self._run("pg_ctl", "stop", "-D", self._data, "-m", "fast", "-t", "3", check=False)
                 (self._data / "postmaster.pid").unlink(missing_ok=True)
                 shutil.rmtree(sockets, ignore_errors=True)
-            # A socket's path holds about 100 bytes, so it cannot live in DMR_HOME.
+            # A Unix socket's path is limited to about 100 bytes, which a folder in DMR_HOME could exceed.
             sockets = self._hand_over(Path(tempfile.mkdtemp(prefix="dmr-", dir="/tmp")))
             options = f"{_SERVER_OPTIONS} -c log_min_messages=log -c log_min_error_statement=panic -k {sockets}"
             self._run("pg_ctl", "start", "-D", self._data, "-l", self._data.parent / "log", "-o", options)
@@ -90,13 +93,14 @@ class EmbeddedServer:
                 )
             else:
                 self._folder.mkdir(mode=0o700)
-        # Made aside and renamed, so that a killed first start leaves nothing half made.
+        # Made under another name and then renamed, so that a first start that is killed leaves no half-made database.
         draft = self._hand_over(self._data.parent) / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         self._run("initdb", "-D", draft, "-U", "dmr", "--auth=trust", "--encoding=UTF8", "--locale=C")
         draft.rename(self._data)
 
     def _find_sockets(self) -> Path | None:
+        """The folder of the server's socket, from line 5 of its pid file. None if there is no such file or line."""
         try:
             return Path((self._data / "postmaster.pid").read_text().splitlines()[4] or "/nonexistent")
         except (FileNotFoundError, IndexError):
@@ -115,7 +119,7 @@ class EmbeddedServer:
         user = self._user
         identity: dict[str, Any] = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []} if user else {}
         try:
-            # Its own session keeps Ctrl-C from reaching the server before its clients have left.
+            # In a session of its own, Postgres does not get the terminal's Ctrl-C, so we can stop our work first.
             done = subprocess.run(
                 [self._binaries / program, *arguments],
                 cwd="/",

@@ -50,5 +50,5 @@ def copy_rows(connection: Connection, table: str, types: Mapping[str, str], rows
 
 
 def array_literal(numbers: Iterable[int]) -> str:
-    """Integers as one parameter to cast to an array. Many times quicker than the driver's list adapter."""
+    """The integers as text, such as "{1,2}", to bind and cast to an array. Many times quicker than binding a list."""
     return f"{{{','.join(map(str, numbers))}}}"

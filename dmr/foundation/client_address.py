@@ -9,11 +9,15 @@ _FORWARDED_FOR = "X-Forwarded-For"
 
 
 def find_client_address(settings: Settings, get_header: Callable[[str], str | None]) -> str | None:
-    """None when no proxy is trusted. An IPv6 client is known by its /64, which it can roam at will."""
+    """The client's IP address as a trusted proxy reports it. None if no proxy is trusted or it gave no address.
+
+    For IPv6 it is the /64 network, because one client can use any address in its /64 and so would escape a rate limit.
+    """
     header = _FORWARDED_FOR if settings.trusted_proxies else settings.address_header
     hops = (get_header(header) or "").split(",") if header else []
     try:
-        # Each proxy appends on the right, so only that end can be believed.
+        # A client can send any X-Forwarded-For, and each proxy appends the address that it saw. So behind two proxies,
+        # in "forged, client, proxy" the second from the right is the client.
         hop = hops[-(settings.trusted_proxies or 1) if header == _FORWARDED_FOR else 0]
         address = ipaddress.ip_address(hop.strip())
     except (IndexError, ValueError):

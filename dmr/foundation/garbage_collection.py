@@ -4,6 +4,6 @@ import gc
 
 
 def collect_less() -> None:
-    """Call it once the imports are done, so that their objects are not walked again and again."""
+    """Make collections rarer, and have them skip all that exists now. Call it after the imports, which never die."""
     gc.freeze()
     gc.set_threshold(20_000)

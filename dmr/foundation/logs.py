@@ -1,7 +1,7 @@
 """JSON logs: one line a record, a fixed event name plus fields.
 
-No line may hold a credential, an argument, document text or an exception's own message. Libraries
-do not keep that rule, so of their records only the origin is written.
+No line may hold a credential, an argument, document text or an exception's own message. Libraries do not keep that
+rule, so their messages are dropped, and only the logger, file and line are written.
 """
 
 import logging
@@ -19,7 +19,7 @@ _logger = logging.getLogger("dmr")
 
 
 def log(event: str, *, level: int = logging.INFO, **fields: object) -> None:
-    # Not Logger.log, which walks the stack to find a caller that no line shows.
+    # Logger.log would spend time finding the caller's file and line, which our records do not show.
     if _logger.isEnabledFor(level):
         _logger.handle(_logger.makeRecord(_logger.name, level, "", 0, event, (), None, extra={"fields": fields}))
 
@@ -56,7 +56,11 @@ def describe_error(error: BaseException) -> dict[str, object]:
 
 
 def _gunicorn_message(record: logging.LogRecord) -> str:
-    """gunicorn's own words. Its warnings quote the request after a colon or in an argument."""
+    """gunicorn's message, without any part that could quote a request.
+
+    Its warnings put the request after a colon or in an argument. So those are dropped, unless the arguments are
+    numbers.
+    """
     if record.levelno == logging.INFO or (record.args and all(isinstance(a, int) for a in record.args)):
         return record.getMessage().strip()
     return str(record.msg).split(": ")[0][:200]

@@ -1,4 +1,7 @@
-"""Running work beside other work: off gevent's loop, under a deadline, or on several cores."""
+"""Helpers for code that runs both under gevent (the web process) and without it (commands and the worker).
+
+Under gevent all requests share one thread, and take turns only when one waits. So a long computation stalls them all.
+"""
 
 import os
 from collections.abc import Callable
@@ -18,12 +21,12 @@ def count_cores() -> int:
 
 
 def deadline(seconds: float, error: Exception) -> AbstractContextManager[object]:
-    """Raises `error` in the block if it is still waiting after `seconds`. Without gevent in charge it does nothing."""
+    """Raises `error` in the block if it is still waiting after `seconds`. Without gevent it does nothing."""
     return gevent.Timeout(seconds, error) if monkey.is_module_patched("socket") else nullcontext()
 
 
 def soon(work: Callable[[], None]) -> None:
-    """Run `work`, which must raise nothing, once the caller next waits. Without gevent in charge it runs now."""
+    """Run `work` in the background, the next time the caller waits. It must not raise. Without gevent it runs now."""
     if monkey.is_module_patched("socket"):
         gevent.spawn_raw(work)
     else:
@@ -31,11 +34,12 @@ def soon(work: Callable[[], None]) -> None:
 
 
 def off_loop(work: Callable[[], T]) -> T:
-    """Run `work` in gevent's thread pool when gevent is in charge, else right here."""
+    """Run `work` on a real thread, so that other requests go on meanwhile. Without gevent it runs directly."""
     if not monkey.is_module_patched("socket"):
         return work()
 
-    # The pool prints what escapes from a task, message included, so errors travel back as values.
+    # gevent prints any exception that escapes from a thread, and its message could hold a secret. So the exception is
+    # returned, and raised again here.
     def attempt() -> tuple[T] | Exception:
         try:
             return (work(),)

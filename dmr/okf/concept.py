@@ -1,4 +1,7 @@
-"""The OKF fields that sync stores for a document. The validator's errors are what this would drop."""
+"""Reads the OKF fields that sync stores for a document.
+
+A value that cannot be stored, such as a type that is a list, is dropped silently here. The validator reports it.
+"""
 
 import posixpath
 from dataclasses import dataclass
@@ -17,6 +20,7 @@ MAX_DESCRIPTION_CHARACTERS = 1000
 
 @dataclass(frozen=True)
 class Concept:
+    # True for index.md and log.md, which describe their folder and are not concepts.
     reserved: bool
     type: str | None
     status: str | None
@@ -35,11 +39,12 @@ def is_set(value: Any) -> bool:
 
 
 def as_list(value: Any) -> list[Any]:
-    """OKF reads a lone value as a list of one. `tags: a, b` is never split."""
+    """OKF reads a single value as a list of one. So `tags: a, b` is one tag, with a comma in it."""
     return value if isinstance(value, list) else [value] if is_set(value) else []
 
 
 def is_text(frontmatter: Frontmatter, key: str) -> bool:
+    """Whether YAML reads the value as a string. `type: 1.10` is kept as the string "1.10", but YAML reads a number."""
     return isinstance(frontmatter.values.get(key), str) and (key,) not in frontmatter.written
 
 

@@ -16,6 +16,7 @@ from dmr.pages.yaml_values import KeyPath
 STATUSES = ("draft", "stable", "deprecated")
 MAX_NEW_TAGS = 10
 MAX_SUGGESTED_VALUES = 10
+# Who did something: <kind>:<id> such as human:ada, or <name>/<version> such as writer/1.2.
 _ACTOR = re.compile(r"[A-Za-z][\w+.-]*+:\S.*|[^\s/:]++/\S+")
 _DATE_FORMS = "Write 2026-06-30 or 2026-06-30T14:00:00Z."
 
@@ -145,7 +146,7 @@ class FieldChecks:
                 self._require(self._values[key], (key,), "resource")
 
     def _entries(self, key: str) -> Iterator[tuple[dict[str, Any], KeyPath]]:
-        """The mappings of a list field, where a lone one is a list of one."""
+        """Each mapping in a list field, with its path. A single mapping counts as a list of one."""
         value = self._values.get(key)
         for index, entry in enumerate(concept.as_list(value)):
             path: KeyPath = (key, index) if isinstance(value, list) else (key,)
@@ -180,14 +181,17 @@ class FieldChecks:
                 self._add("key-missing", (*path, key), suggestion=f"Add `{key}`.")
 
     def _add(self, code: str, path: KeyPath, excerpt: object = None, suggestion: str | None = None) -> None:
-        """Every key in `path` is one of the format's, never the document's own."""
+        """Report a finding at `path`, which is shown as sources[0].id, for example.
+
+        Its keys must be ones that OKF defines. They are shown as our own words, so none may come from the document.
+        """
         if self._findings.has_room(code):
             key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
             self._findings.add(code, self._frontmatter.line_of(*path), key=key, excerpt=excerpt, suggestion=suggestion)
 
 
 def _in_use(value: str, counts: dict[str, int]) -> str | None:
-    """The values in use, led by any that is close to `value`."""
+    """A suggestion that lists values which the repository already uses, with those spelled like `value` first."""
     folded = {each.casefold()[:40]: each for each in itertools.islice(counts, 300)}
     close = [folded[each] for each in difflib.get_close_matches(value.casefold()[:40], folded, n=2, cutoff=0.75)]
     shown = list(dict.fromkeys([*close, *itertools.islice(counts, MAX_SUGGESTED_VALUES)]))[:MAX_SUGGESTED_VALUES]

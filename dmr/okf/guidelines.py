@@ -53,7 +53,7 @@ that did not happen. A time is `2026-06-30T14:00:00Z`, with its offset. Quote te
 
 
 def draft_guidelines(vocabulary: Vocabulary, folders: Mapping[str, int]) -> str:
-    """A valid OKF document, whatever the values hold."""
+    """The draft is itself a valid OKF document, whatever characters the types, tags and folder names contain."""
     sections = [_RULES]
     for title, counts in {
         "Types in use": vocabulary.types,
@@ -69,7 +69,7 @@ def draft_guidelines(vocabulary: Vocabulary, folders: Mapping[str, int]) -> str:
 
 
 def _as_code(value: str) -> str:
-    """A code span that nothing in the value can end."""
+    """The value as inline code, between more backticks than it contains in a row, so that it cannot break out."""
     line = " ".join(value.split())[:256]
     ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"{ticks} {line} {ticks}" if "`" in line or not line else f"`{line}`"

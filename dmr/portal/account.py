@@ -40,6 +40,7 @@ def end_other_sessions() -> ResponseReturnValue:
 
 
 def _stay_signed_in(message: str) -> ResponseReturnValue:
+    """All the user's sessions have just been ended, this one too, so this browser gets a new one."""
     response = start_session(signed_in_user(), "/account")
     flash(message)
     return response

@@ -1,4 +1,7 @@
-"""The AI agent access page, and the same as JSON. Both need a session: a token cannot make tokens."""
+"""The "AI agent access" page, where users manage their tokens and OAuth consents, and the JSON API for tokens.
+
+Both need a browser session, so that a stolen token cannot be used to make more tokens.
+"""
 
 from typing import Any
 
@@ -66,7 +69,7 @@ def page(secret: str | None = None, error: str | None = None) -> str:
 @_while_mcp_is_on
 def create() -> ResponseReturnValue:
     try:
-        # Text that is no number is passed on, to be refused.
+        # If `days` is not a number its text is passed on, so that it is refused and not read as "never expires".
         days = request.form.get("days", type=int) or form_text("days") or None
         _, secret = _create({"name": request.form.get("name"), "expiresInDays": days})
     except InvalidArgument as error:

@@ -1,4 +1,4 @@
-"""Turns errors into pages, or into JSON where a program is asking. No page here needs the database."""
+"""Turns errors into pages, or into JSON for programs. It never uses the database, which may be what failed."""
 
 from urllib.parse import quote
 
@@ -11,7 +11,7 @@ from dmr.foundation.errors import NotFound, ProductError, Throttled, Unavailable
 from dmr.foundation.logs import log_failure
 
 _JSON_PATHS = ("/api/", "/.well-known/", "/mcp/", "/oauth/register", "/oauth/token", "/oauth/revoke")
-# In place of werkzeug's.
+# Our wording, by the default werkzeug message that it replaces.
 _STOCK_MESSAGES: dict[str | None, str] = {
     exceptions.NotFound.description: "There is no such page, or you may not see it.",
     exceptions.Unauthorized.description: "Sign in first.",
@@ -39,7 +39,7 @@ def _answer(error: Exception) -> ResponseReturnValue:
         status = 503 if isinstance(error, Unavailable) else 500
         message = "The documentation is temporarily unavailable. Try again in a moment."
         headers = {"Retry-After": "5"}
-    # A browser is sent to sign in, whatever it asked for.
+    # A plain-text address opened in a browser (which accepts HTML) still gets the sign-in page, and not JSON.
     for_program = g.get("wants_text") and "text/html" not in request.accept_mimetypes.values()
     if status == 401 and for_program:
         headers = {"WWW-Authenticate": 'Bearer realm="DocMyRepos"'}

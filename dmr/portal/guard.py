@@ -1,4 +1,7 @@
-"""What stands before and after every view. A view needs a signed-in user and a CSRF token unless `@access` says not."""
+"""The checks before every portal view, and the security headers after it.
+
+A view needs a signed-in user, and a CSRF token for anything but reading, unless its `@access` says otherwise.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +23,8 @@ from dmr.workspace.switches import get_switches
 CHECK_SECONDS = 3.0
 BODY_SECONDS = 15
 SESSION_KEY = "session"
-# These do their own checks, and never see a cookie.
+# Routes that skip these checks: the MCP endpoint makes its own, and the other two are public. The session cookie is not
+# even read on their paths.
 _OUTSIDE_THE_PORTAL = ("agent.endpoint", "health", "static")
 _COOKIELESS_PATHS = ("/api/mcp", "/mcp/", "/api/health/", "/static/")
 
@@ -43,12 +47,13 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Access:
-    # Readers are users, and anyone while the workspace is public.
+    # "readers" means signed-in users, and also everyone else while the workspace is public.
     who: Literal["anyone", "readers", "users"] = "users"
-    # Workspace keys that must be on, or the route does not exist.
+    # The workspace switches that must be on. If one is off, the route answers 404.
     needs: tuple[str, ...] = ()
     csrf: bool = True
-    # Whether this request is for plain text, which a personal token may fetch too.
+    # Says whether this request asks for plain text, which a personal token may fetch without a session. The default,
+    # bool(), is always False.
     text: Callable[[], bool] = bool
 
 
@@ -96,7 +101,7 @@ def _check_request() -> None:
 
 
 def _find_token_holder() -> Viewer:
-    """The shared key and OAuth's tokens are for the agent endpoints alone."""
+    """The viewer for a personal token in the request. The shared key and OAuth tokens, being for MCP, get 401."""
     if not (request.authorization and request.authorization.type == "bearer"):
         return ANONYMOUS
     with services().database.read(seconds=CHECK_SECONDS) as connection:
@@ -108,7 +113,7 @@ def _find_token_holder() -> Viewer:
 
 
 def read_body() -> bytes:
-    """Take in the whole body now, so that a client that stalls holds no database connection."""
+    """Read the whole body. Call it before opening a transaction, so that a slow client cannot hold a connection."""
     with deadline(BODY_SECONDS, RequestTimeout()):
         return request.get_data()
 

@@ -1,4 +1,4 @@
-"""The OAuth routes, through which an agent connects from the endpoint's URL alone."""
+"""The OAuth routes. With them an agent needs only the endpoint's URL: it registers, and its user approves it."""
 
 from authlib.oauth2 import OAuth2Error
 from flask import Blueprint, abort, jsonify, render_template, request
@@ -12,7 +12,8 @@ from dmr.portal.oauth_server import Server, describe_server
 
 MAX_REGISTRATIONS_PER_ADDRESS = 30
 _NEEDS = ("mcp", "oauth")
-# Browsers apply form-action to the redirects that follow a form, and consent ends at the client.
+# The consent form ends in a redirect to the client's own site. Browsers apply form-action to that redirect too, and
+# would block it, so this page leaves the directive out.
 _CONSENT_HEADERS = {"Content-Security-Policy": CONTENT_SECURITY_POLICY.removesuffix(" form-action 'self'")}
 
 blueprint = Blueprint("oauth", __name__)
@@ -51,7 +52,11 @@ def register() -> ResponseReturnValue:
 @blueprint.route("/oauth/authorize", methods=["GET", "POST"])
 @access("users", needs=_NEEDS)
 def authorize() -> ResponseReturnValue:
-    """A faulty request is shown and not sent back: anyone can register a client, so that would be an open redirect."""
+    """The consent page, and its answer.
+
+    A bad request gets an error page instead of a redirect to the client. Anyone can register a client, so that redirect
+    would let a link to our site send people anywhere.
+    """
     with write() as connection:
         server = Server(connection)
         try:

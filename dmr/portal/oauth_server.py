@@ -1,4 +1,7 @@
-"""Authlib's authorization server, on our tables. One is made for each request, around its transaction."""
+"""Connects Authlib's OAuth server to our tables. Each request makes its own Server, which uses its transaction.
+
+Most methods here are hooks that Authlib calls, and so have its names.
+"""
 
 import hmac
 from dataclasses import dataclass
@@ -48,10 +51,10 @@ class _Client(oauth_clients.Client, ClientMixin):
         return self.id
 
     def get_default_redirect_uri(self) -> None:
-        """A request must name its own."""
+        """There is no default: every request must name its redirect URI."""
 
     def get_allowed_scope(self, scope: str | None) -> str:
-        """There are no scopes: whatever is asked, a connection reads what its user reads."""
+        """There are no scopes: whatever it asks for, a client can read what its user can."""
         return ""
 
     def check_redirect_uri(self, redirect_uri: str) -> bool:
@@ -78,7 +81,7 @@ class _Secret(oauth_consents.Secret, AuthorizationCodeMixin, TokenMixin):
         return self.redirect_uri
 
     def get_scope(self) -> str | None:
-        """Some clients repeat their scope when they refresh."""
+        """Echoes the scope that was asked for. Some clients send one when they refresh, and Authlib would refuse it."""
         return flask_request.form.get("scope")
 
     def check_client(self, client: _Client) -> bool:
@@ -89,7 +92,7 @@ class Server(AuthorizationServer[Any, Any]):
     def __init__(self, connection: Connection) -> None:
         super().__init__()
         self.connection = connection
-        # Authlib insists on https, which a proxy in front has taken off the request.
+        # Authlib refuses a URL that is not https. Behind a proxy that ends TLS we see http, so give it the public URL.
         flask_request.url = services().settings.origin + flask_request.full_path
         lifetime = int(oauth_consents.LIFETIMES["access"].total_seconds())
         tokens: Any = BearerTokenGenerator(lambda **_: make_secret("dmra_"), lambda **_: make_secret("dmrr_"), lifetime)
@@ -114,7 +117,10 @@ class Server(AuthorizationServer[Any, Any]):
         return _Secret(**vars(found)) if found else None
 
     def redeem(self, kind: str, secret: str, client: _Client) -> _Secret | None:
-        """A secret that comes back after it was spent has leaked, and ends its connection."""
+        """The code or refresh token, if this client may use it now.
+
+        Each works once. A second use means that someone has a copy, so the whole consent is ended.
+        """
         found = self.find_secret(kind, secret)
         if found is None or not found.check_client(client):
             return None
@@ -128,7 +134,7 @@ class Server(AuthorizationServer[Any, Any]):
 
 
 def _check_resource() -> str:
-    """The one resource that tokens are for, under any of its addresses."""
+    """The endpoint's URL, for which all tokens are issued. Raises if the request names any other resource."""
     settings = services().settings
     addresses = {settings.origin + path for path in MCP_PATHS}
     if not addresses.issuperset(flask_request.values.getlist("resource")):
@@ -191,11 +197,12 @@ class _Registration(ClientRegistrationEndpoint[Any]):
     server: Any
 
     def authenticate_token(self, request: Any) -> bool:
-        """Registration is open."""
+        """Anyone may register a client, so no token is needed."""
         return True
 
     def get_server_metadata(self) -> dict[str, Any]:
-        # A client that lists further grant types is registered all the same, and gets those that exist.
+        # Authlib refuses a client that asks for a grant type missing from this list. Without the list it registers the
+        # client, and the answer tells it which types it got.
         return {key: value for key, value in describe_server().items() if key != "grant_types_supported"}
 
     def save_client(self, client_info: dict[str, Any], client_metadata: dict[str, Any], request: Any) -> None:

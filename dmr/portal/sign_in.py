@@ -13,7 +13,8 @@ from dmr.portal.context import client_address, form_text, read, services, write
 from dmr.portal.failures import status_of
 from dmr.portal.guard import SESSION_KEY, access
 
-# One slash, then printable ASCII. Browsers read a second slash or a backslash as the start of a host.
+# A path on this site: one slash, then printable ASCII without backslashes. Browsers read //host and /\host as another
+# site.
 _LOCAL_ADDRESS = re.compile(r"/(?!/)[!-\[\]-~]*")
 
 blueprint = Blueprint("sign_in", __name__)
@@ -24,7 +25,10 @@ def local_address(wanted: str | None) -> str:
 
 
 def start_session(user: User, wanted: str | None) -> ResponseReturnValue:
-    """A new session and a new CSRF token, so that neither can be planted beforehand."""
+    """Sign the user in, and redirect to `wanted` if it is on this site.
+
+    The session and the CSRF token are both new, so that one which an attacker put in the browser earlier is useless.
+    """
     with write() as connection:
         sessions.close_session(connection, session.get(SESSION_KEY, ""))
         secret = sessions.open_session(connection, user)
@@ -35,7 +39,7 @@ def start_session(user: User, wanted: str | None) -> ResponseReturnValue:
 
 
 def read_new_password() -> str:
-    """The hash of the password that the form's two fields agree on."""
+    """The hash of the form's new password. Raises InvalidArgument if its two fields differ or it breaks the rules."""
     if request.form.get("password") != request.form.get("again"):
         raise InvalidArgument("The two passwords differ.")
     return hash_password(request.form.get("password", ""))
@@ -68,7 +72,7 @@ def submit() -> ResponseReturnValue:
 @blueprint.route("/sign-in/link/<secret>", methods=["GET", "POST"])
 @access("anyone")
 def link(secret: str) -> ResponseReturnValue:
-    """Opening a link does not spend it, because chat programs and mail scanners open links too."""
+    """A one-time link is used up only by posting its form, because chat programs and mail scanners open links too."""
     passwords = services().settings.passwords
     with read() as connection:
         user = sessions.get_link_user(connection, secret, spend=False)

@@ -21,7 +21,7 @@ from dmr.portal.sign_in import local_address, sign_in_page, start_session
 REQUEST_SECONDS = 10
 _AFTER_KEY = "after"
 _PROVIDER_FAILURES = (AuthlibBaseError, JoseError, RequestException, LookupError, TypeError, ValueError)
-# The second is Microsoft Entra's word for it.
+# The claims that say an email address is verified. Microsoft Entra sends xms_edov instead of the standard one.
 _VERIFIED_CLAIMS = ("email_verified", "xms_edov")
 
 blueprint = Blueprint("single_sign_on", __name__, url_prefix="/sign-in/sso")
@@ -48,7 +48,7 @@ def callback() -> ResponseReturnValue:
         identity = _read_identity(_get_provider(settings), settings.oidc_groups_claim)
     except _PROVIDER_FAILURES as error:
         if g.user:
-            # Signing in from another tab has ended this one's attempt.
+            # They signed in from another tab, which cleared the state that this tab needed. Nothing is wrong.
             return redirect("/")
         log_failure("sso.failed", error)
         return sign_in_page("Single sign-on was refused, has expired or failed. Try again.", after), 400
@@ -80,6 +80,7 @@ def _read_identity(provider: FlaskOAuth2App, groups_claim: str) -> Identity:
     token = provider.authorize_access_token()
     if "id_token" not in token:
         raise LookupError
+    # Authlib puts the claims of the ID token under "userinfo". The provider is asked for more only if some are missing.
     sources: list[Any] = [token["userinfo"]]
     if not {"email", groups_claim} <= sources[0].keys() and "userinfo_endpoint" in provider.server_metadata:
         sources.append(provider.userinfo(token=token))

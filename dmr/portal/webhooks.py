@@ -1,4 +1,7 @@
-"""Webhooks. One only makes repositories due, and its answer never tells which exist."""
+"""Webhooks from git hosts. A webhook only asks for a sync; no content is taken from it.
+
+The answer is the same whether or not we know the repository, so that it does not reveal which ones exist here.
+"""
 
 import hmac
 import json
@@ -18,7 +21,7 @@ from dmr.portal.guard import BODY_SECONDS, access
 from dmr.sync.installation import request_listing
 from dmr.sync.leases import request_syncs
 
-# The most that GitHub sends.
+# The largest payload that GitHub sends.
 MAX_BODY_BYTES = 25 * 1024 * 1024
 _CHUNK_BYTES = 65_536
 _INSTALLATION_EVENTS = ("installation", "installation_repositories", "installation_target", "repository", "public")
@@ -31,11 +34,11 @@ blueprint = Blueprint("webhooks", __name__, url_prefix="/api/webhooks")
 @blueprint.post("/github")
 @access("anyone", csrf=False)
 def github() -> ResponseReturnValue:
-    """Gitea and Forgejo send the same."""
+    """Also serves Gitea and Forgejo, which send webhooks in GitHub's format."""
     secret = services().settings.github_webhook_secret or abort(404)
     given = request.headers.get("X-Hub-Signature-256") or abort(401, _WRONG_SECRET)
     signature = hmac.new(secret.encode(), digestmod="sha256")
-    # On disk until it is verified, so that strangers cannot fill the memory.
+    # A large body waits on disk until its signature is checked, so that strangers cannot fill the memory.
     with tempfile.SpooledTemporaryFile(_CHUNK_BYTES) as body:
         for chunk in _read_chunks():
             signature.update(chunk)

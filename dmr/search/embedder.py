@@ -1,4 +1,7 @@
-"""A process's one embedding model: loaded at first use, and left alone for a while after it fails."""
+"""Turns text into vectors with the process's one embedding model, which is loaded at first use.
+
+After the model fails, searches go without it for REST_SECONDS, so that each does not wait for the same failure.
+"""
 
 import hashlib
 import logging
@@ -20,9 +23,9 @@ if TYPE_CHECKING:
     from dmr.search.models.hosted import HostedModel
     from dmr.search.models.local import LocalModel
 
-# The most that pgvector's index takes.
+# The longest vector that pgvector's index accepts.
 MAX_DIMENSIONS = 4000
-# Above any passage. It bounds what an endless heading adds.
+# Text is cut to this before it is embedded. Passages are shorter, but a very long title and heading could pass it.
 MAX_TEXT_CHARACTERS = 2000
 QUERY_SECONDS = 3.0
 REST_SECONDS = 15.0
@@ -30,7 +33,7 @@ REST_SECONDS = 15.0
 
 @dataclass(frozen=True)
 class Vectors:
-    """Unit vectors, one a row. Only those of the same space may be compared."""
+    """Vectors of length 1, one in each row. `space` names their model and size: see spaces.py."""
 
     space: str
     values: NDArray[np.float32]
@@ -46,7 +49,7 @@ class Embedder:
         self._resting_until = 0.0
 
     def load(self) -> "LocalModel | HostedModel":
-        """May download. Raises Unavailable."""
+        """The model, which the first call may have to download. Raises Unavailable."""
         # Imported here so that commands that embed nothing start sooner.
         from dmr.search.models.hosted import GoogleModel, OpenAiModel
         from dmr.search.models.local import LocalModel
@@ -55,7 +58,7 @@ class Embedder:
             if self._settings.llm_provider == "local":
                 self._model = LocalModel(self._settings, self._cores)
             else:
-                # Anthropic has no embeddings, so with it Doccupine uses OpenAI's.
+                # Anthropic has no embedding API, so that setting uses OpenAI's, as it does in Doccupine.
                 self._model = (GoogleModel if self._settings.llm_provider == "google" else OpenAiModel)(self._settings)
         return self._model
 
@@ -64,7 +67,10 @@ class Embedder:
         return self._fit(self.load().embed_passages([text[:MAX_TEXT_CHARACTERS] for text in texts]))
 
     def find_query_vector(self, text: str, seconds: float = QUERY_SECONDS) -> Vectors | None:
-        """None when embeddings are off, or the model fails or is not ready in time. Hold no connection meanwhile."""
+        """None when embeddings are off, or the model fails or is not ready in time.
+
+        It can take seconds, so call it with no database connection held.
+        """
         if not self.enabled or time.monotonic() < self._resting_until:
             return None
         seconds = min(seconds, QUERY_SECONDS)
@@ -94,6 +100,7 @@ class Embedder:
         log_embedding_failure(error)
 
     def _fit(self, values: NDArray[np.float32]) -> Vectors:
+        """Cuts the vectors to the configured size, scales them to length 1, and names their space."""
         values = values[:, : min(self._settings.embedding_dims or MAX_DIMENSIONS, MAX_DIMENSIONS)]
         lengths = np.linalg.norm(values, axis=1, keepdims=True)
         if not np.isfinite(lengths).all():

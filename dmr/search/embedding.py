@@ -1,4 +1,4 @@
-"""Computes the vectors that passages lack, a batch at a time. It can stop anywhere and loses one batch at most."""
+"""Computes the vectors that passages lack, a batch at a time. Each batch commits, so a crash loses at most one."""
 
 import random
 import time
@@ -33,7 +33,7 @@ class _Unfinished:
 
 
 def get_progress(connection: Connection) -> EmbeddingProgress:
-    """Of every repository, so for administrators only."""
+    """Counts all repositories, whoever may see them, so show it only to administrators."""
     return fetch_all(
         connection,
         EmbeddingProgress,
@@ -68,7 +68,7 @@ class Embedding:
     def _open_space(self) -> str:
         with self._database.write() as connection:
             install_pgvector(connection)
-        # Only a vector tells how long the model's vectors are.
+        # A model does not state the size of its vectors, which the table needs, so one word is embedded to find out.
         sample = self._embedder.embed_passages(["documentation"])
         with self._database.write() as connection:
             open_space(connection, sample)
@@ -93,7 +93,7 @@ class Embedding:
         return repository is not None
 
     def _choose_repository(self, connection: Connection) -> _Unfinished | None:
-        """Small jobs mostly go first, so that an edit does not wait for a large repository."""
+        """A random one, favouring those with few passages left, so that an edit need not wait for a large import."""
         return fetch_one(
             connection,
             _Unfinished,
@@ -110,7 +110,10 @@ class Embedding:
         )
 
     def _find_missing(self, connection: Connection, repository: _Unfinished, count: int) -> dict[uuid.UUID, str]:
-        """Each batch starts at a random page, so that several workers seldom embed the same text."""
+        """Up to `count` passages with no vector: the text to embed, by hash.
+
+        The search starts at a random document and wraps round, so that several workers seldom embed the same text.
+        """
         query = """
             SELECT p.hash, (SELECT title FROM documents WHERE repository_id = %(id)s AND number = p.number),
                    p.section, p.text
@@ -132,7 +135,8 @@ class Embedding:
     ) -> None:
         if vectors.space != self._space:
             raise Unavailable("The embedding model changed the length of its vectors.")
-        # An estimate, for the progress bar. Only an exact count may call the repository finished.
+        # This count is an estimate for the progress bar, so it stops one short of the total. Only the exact count in
+        # _recount may mark the repository as finished.
         execute(
             connection,
             """
@@ -149,7 +153,7 @@ class Embedding:
 
     def _recount(self, connection: Connection, repository: _Unfinished) -> None:
         lock_spaces(connection)
-        # Locked first, so that the count sees any sync that commits before it is stored.
+        # The row is locked before counting. Otherwise a sync could commit in between, and a stale count be stored.
         execute(connection, "SELECT FROM repositories WHERE id = %(id)s FOR NO KEY UPDATE", id=repository.id)
         query = """
             UPDATE repositories

@@ -1,6 +1,8 @@
-"""Ranks pages for a whole question by three kinds of evidence, each scaled from 0 to 1 among the contenders.
+"""Ranks pages for a whole question, by keywords and by meaning together.
 
-They are BM25 over the page, BM25 over its best passage, and how near its two nearest passages are in meaning.
+The best pages by keywords and the best by meaning become the contenders. Each gets three scores: BM25 over the whole
+page, BM25 over its best passage, and how near its two nearest passages are in meaning. The three have different units,
+so each is scaled to run from 0 to 1 before they are mixed.
 """
 
 import itertools
@@ -19,9 +21,9 @@ from dmr.search.words import QueryWord
 
 KEYWORD_CONTENDERS = 25
 VECTOR_CONTENDERS = 15
-# The page that BM25 ranks here scores 0.
+# Scaling needs a score to call 0: that of the result at this rank. With fewer results, scores are scaled from 0.
 FLOOR_RANK = 100
-# Keywords have this share of a hybrid score, and the nearest two passages the rest.
+# The shares of a final score, which add up to 1: keywords, the nearest passage, and the second nearest.
 KEYWORD_SHARE = 0.48
 NEAREST_SHARE = 0.36
 SECOND_NEAREST_SHARE = 0.16
@@ -31,7 +33,7 @@ _DEPRECATED = filter_term("status", "deprecated")
 
 class Ranked(NamedTuple):
     key: DocumentKey
-    # Of its best passage.
+    # The index, within the page, of the passage to show.
     position: int
     score: float
 
@@ -50,9 +52,10 @@ def rank_pages(
         return [], matches
     ordinals = matches.ordinals(keys)
     page_floor = matches.scores[by_words[-1]] if len(by_words) == FLOOR_RANK else 0
-    # Python's own lists are quicker than NumPy's for so few numbers.
+    # By contender: the score of each passage. Lists, because they are quicker than NumPy for so few numbers.
     passages = [each.tolist() for each in score_passages(connection, keys, matches.weights)]
     best = np.array(list(map(max, passages)))
+    # When few pages match, the weakest may still be a good answer, so it is not scaled down to 0.
     passage_floor = best.min() if len(by_words) >= KEYWORD_CONTENDERS else 0
     keyword = (_scale(matches.scores[ordinals], page_floor) + _scale(best, passage_floor)) / 2
 
@@ -65,9 +68,10 @@ def rank_pages(
     for key, ordinal, score, by_position in zip(keys, ordinals.tolist(), keyword.tolist(), passages, strict=True):
         if key[0] in nearest.repository_ids:
             found = [(position, (similarity - floor) / span) for position, similarity in nearest.passages.get(key, ())]
-            # A page of one passage is not marked down for having no second.
+            # A missing nearness counts as 0, but a page with only one passage counts that passage twice.
             two = [nearness for _, nearness in found[:2]] * (2 if len(by_position) == 1 else 1) + [0, 0]
             score = KEYWORD_SHARE * score + NEAREST_SHARE * two[0] + SECOND_NEAREST_SHARE * two[1]
+            # The passage to show is chosen by keywords and meaning together, each worth up to top_passage.
             for position, nearness in found:
                 by_position[position] += nearness * top_passage
         position = by_position.index(max(by_position))
@@ -76,7 +80,7 @@ def rank_pages(
 
 
 def _scale(values: NDArray[np.float64], floor: float) -> NDArray[np.float64]:
-    """Where all stand level, all score 1."""
+    """Maps `floor` to 0 and the highest value to 1. If none is above the floor, those on it get 1, unless it is 0."""
     top = float(values.max())
     scaled = np.maximum(values - floor, 0) / (top - floor) if top > floor else (values >= top) & (top > 0)
     return np.asarray(scaled, dtype=np.float64)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from dmr.pages.structure import Section
 
-# About 200 word pieces, which small embedding models read whole.
+# About 200 of a model's tokens, so that even a small embedding model reads the whole passage.
 PASSAGE_CHARACTERS = 900
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
-# Best first: the end of a line, of a sentence, of a word.
+# Where to cut a long text, in order of preference: at the end of a line, of a sentence, of a word.
 _BREAKS = ("\n", ". ", "。", " ")
 
 
@@ -23,7 +23,10 @@ class Passage(NamedTuple):
 
 
 def split_passages(sections: list[Section], description: str | None) -> list[Passage]:
-    """At least one passage. A heading with no text of its own is left to the document's terms."""
+    """The description, then each section's text in pieces. There is always at least one passage, even if empty.
+
+    A heading with no text under it gives no passage. Its words are still indexed for the document as a whole.
+    """
     passages = [Passage(None, None, description)] if description else []
     for section in sections:
         heading = section.heading
@@ -33,16 +36,18 @@ def split_passages(sections: list[Section], description: str | None) -> list[Pas
 
 
 def embedding_text(title: str, section: str | None, text: str) -> str:
+    """What the model reads for a passage. The title and heading tell it what the passage is about."""
     return f"{title} > {section}\n{text}" if section and section != title else f"{title}\n{text}"
 
 
 def hash_passage(title: str, passage: Passage) -> uuid.UUID:
+    """The key of the passage's vector. Text that has not changed keeps its key, and is not embedded again."""
     content = embedding_text(title, passage.section, passage.text).encode()
     return uuid.UUID(bytes=hashlib.blake2b(content, digest_size=16).digest())
 
 
 def _split(text: str) -> Iterator[str]:
-    """Pieces of about equal length, so that none is a short tail."""
+    """Pieces of about equal length: 1,200 characters become two of about 600, not 900 and 300."""
     start = 0
     while (left := len(text) - start) > PASSAGE_CHARACTERS * 1.2:
         size = left // math.ceil(left / PASSAGE_CHARACTERS)
@@ -50,7 +55,7 @@ def _split(text: str) -> Iterator[str]:
         found = ((text.rfind(mark, low, high), len(mark)) for mark in _BREAKS)
         end = next((position + length for position, length in found if position >= 0), None)
         if end is None:
-            # Text with no break in it overlaps a little, so that a word at the cut is whole in one piece.
+            # There is nowhere good to cut. The pieces overlap, so that a word at the cut is whole in one of them.
             yield text[start:high]
             start = high - 20
             continue

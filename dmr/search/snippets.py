@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dmr.search.words import TOKEN, QueryWord, word_terms
 
 MAX_SNIPPET_CHARACTERS = 400
+# How much text a snippet shows before the match.
 _LEAD_CHARACTERS = 60
 # Only the rarest words of a query decide where a snippet starts.
 _DECIDING_WORDS = 4
 
 
 class Highlighter:
-    """Recognises a query's words in text. One serves all the hits of a search."""
+    """Recognises a query's words in text. Make one for a search, and use it for every hit."""
 
     def __init__(self, words: Sequence[QueryWord], weights: Mapping[int, float]) -> None:
         weighed = ((weights.get(word.required[0], 0.0), word.prefix) for word in words)
@@ -26,6 +27,7 @@ class Highlighter:
             line = " ".join(line.split())
         if len(line) <= MAX_SNIPPET_CHARACTERS:
             return line
+        # Two characters are kept for the ellipses. Each end then moves to a space, if there is one nearby.
         room = MAX_SNIPPET_CHARACTERS - 2
         start = min(max(self._best_start(line, room - 2 * _LEAD_CHARACTERS) - _LEAD_CHARACTERS, 0), len(line) - room)
         if start and (space := line.find(" ", start - 1, start + 30)) >= 0:
@@ -36,7 +38,7 @@ class Highlighter:
         return f"{'…' if start else ''}{line[start:end]}{'…' if end < len(line) else ''}"
 
     def find_spans(self, text: str) -> Iterator[tuple[int, int]]:
-        """Where the words stand, in order and without overlap."""
+        """The start and end of each of the query's words in the text, in order and without overlap."""
         for token in TOKEN.finditer(text):
             if token["unspaced"]:
                 if self._pairs:
@@ -65,8 +67,9 @@ class Highlighter:
             start += 1
 
     def _best_start(self, line: str, width: int) -> int:
-        """The offset from which `width` characters hold the greatest weight of the words."""
-        # A search for each word's prefix is many times quicker than tokenizing the passage.
+        """Where to start so that the next `width` characters hold the most of the query's words, by weight."""
+        # Searching for each word's prefix ("rotat" for "rotating") is many times quicker than tokenizing. İ is replaced
+        # because its lower case is two characters, which would shift the offsets.
         lowered = f" {line}".replace("İ", "i").lower()
         found = []
         for weight, prefix in self._prefixes:

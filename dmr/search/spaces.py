@@ -1,6 +1,8 @@
-"""Stores vectors. Each model and size has a table of its own, a space, keyed by passage hash.
+"""Stores the vectors of passages, keyed by the hash of the passage.
 
-Spaces are derived data and are made when first needed, so that migrations run on a Postgres without pgvector.
+Vectors can be compared only if they come from one model and have one length. Each such kind is a *space*, and has a
+table of its own. The tables are made when first needed, and not by a migration, so that migrations also run on a
+Postgres without pgvector.
 """
 
 import uuid
@@ -30,12 +32,12 @@ def vector_literal(values: NDArray[np.float32]) -> str:
 
 
 def lock_spaces(connection: Connection) -> None:
-    """Keeps making, pruning and counting apart until the transaction ends."""
+    """Lets only one transaction at a time create, prune or count spaces. The lock lasts until it ends."""
     execute(connection, "SELECT pg_advisory_xact_lock(%(key)s)", key=_LOCK_KEY)
 
 
 def install_pgvector(connection: Connection) -> None:
-    """Raises Unavailable with what to do about it."""
+    """Raises Unavailable, with advice for the operator, if pgvector is missing or too old."""
     lock_spaces(connection)
     try:
         connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
@@ -47,10 +49,10 @@ def install_pgvector(connection: Connection) -> None:
 
 
 def open_space(connection: Connection, sample: Vectors) -> None:
-    """Make the sample's space the workspace's, creating it unless it exists."""
+    """Record the sample's space as the one that the workspace uses, and create its table if there is none."""
     space = sample.space
     lock_spaces(connection)
-    # Dropping the extension takes the column and leaves the table.
+    # Look for the column and not the table: DROP EXTENSION vector CASCADE removes the column but leaves the table.
     query = "SELECT true FROM pg_attribute WHERE attrelid = to_regclass(%(space)s) AND attname = 'embedding'"
     if not fetch_value(connection, query, space=space):
         create = """
@@ -66,7 +68,7 @@ def open_space(connection: Connection, sample: Vectors) -> None:
 
 
 def store_vectors(connection: Connection, hashes: Sequence[uuid.UUID], vectors: Vectors) -> int:
-    """Returns how many were new."""
+    """Returns how many were new. They go in by order of hash, so that two workers cannot deadlock."""
     query = """
         INSERT INTO {space} (hash, embedding)
         SELECT hash, literal::halfvec

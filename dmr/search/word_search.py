@@ -20,11 +20,11 @@ class WordResults:
     words: list[QueryWord]
     hits: list[Hit]
     matches: Matches
-    # Every document that has all the words.
+    # Every document that has all the words. `hits` is one page of them.
     ordinals: Ordinals
-    # When there is none: the documents with the most words, and the words that no document has
-    # (or, if each occurs somewhere, those that the closest document lacks).
+    # The last two are filled only when no document has all the words. These documents have the most of them.
     closest: list[Hit]
+    # The words that no document has or, if each occurs somewhere, those that the first of `closest` lacks.
     unmatched_words: list[str]
 
     @property
@@ -42,13 +42,16 @@ def parse_words(query: str) -> list[QueryWord]:
 def search_words(connection: Connection, scope: Scope, query: str, *, limit: int, offset: int = 0) -> WordResults:
     words = parse_words(query)
     matches = match_documents(connection, scope, words)
+    # By word: the documents that have it.
     holders = [matches.having(word.required) for word in words]
+    # By ordinal: how many of the words the document has.
     words_held = np.bincount(np.concatenate(holders), minlength=len(matches.scores))
     ordinals = (words_held == len(words)).nonzero()[0]
     if len(ordinals):
         page = best_ordinals(matches.scores, ordinals, offset + limit)[offset:]
         return WordResults(words, _load(connection, scope, matches, page), matches, ordinals, [], [])
 
+    # If no document has even one whole word, those with a part of one (`idle` of `idle_time`) will do.
     candidates = (words_held if words_held.any() else matches.scores).nonzero()[0]
     closest = _find_closest(matches, words_held, candidates)
     absent = [word.text for word, held in zip(words, holders, strict=True) if not len(held)]
@@ -57,7 +60,7 @@ def search_words(connection: Connection, scope: Scope, query: str, *, limit: int
 
 
 def browse(connection: Connection, scope: Scope, *, limit: int, offset: int) -> WordResults:
-    """Every document that passes the scope's filters, of which there must be one."""
+    """Lists the documents that pass the filters, with no query. The scope must have a type, tag or status."""
     matches = match_documents(connection, scope, [])
     ordinals = np.sort(matches.having(scope.filter_terms))
     return WordResults(
@@ -69,6 +72,7 @@ def _find_closest(matches: Matches, words_held: Ordinals, candidates: Ordinals) 
     """Most words first, and among equals the best score."""
     if not len(candidates):
         return candidates
+    # Each word held adds more than the highest score, so the score only breaks ties.
     return best_ordinals(matches.scores + words_held * (matches.scores.max() + 1), candidates, MAX_CLOSEST)
 
 

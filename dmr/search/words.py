@@ -1,9 +1,11 @@
 """The one tokenizer, for documents and queries. A change here needs a new COMPILER_VERSION.
 
-A term is the 64-bit hash of a folded, stemmed word. `max_idle_time` gives its three words and the two
-pairs `max_idle` and `idle_time`; a query for an identifier requires the pairs, so it finds the identifier
-also inside a longer one, and not its words far apart. `getUserById` gives itself and its four parts.
-Scripts written without spaces give each character and each pair.
+A term is the 64-bit hash of a word's stem, with case and accents removed. Some words give several terms:
+
+- `max_idle_time` gives its three words, and the pairs `max_idle` and `idle_time`. A query for it requires the pairs.
+  So it is also found inside `db_max_idle_time`, but not in a text that has the three words far apart.
+- `getUserById` gives itself and its four parts.
+- Scripts written without spaces, such as Chinese, give each character and each pair of neighbours.
 """
 
 import hashlib
@@ -30,10 +32,11 @@ _ENTRY_OVERHEAD_BYTES = 80
 
 T = TypeVar("T")
 
-# Thai and Lao, kana, Han and Hangul.
+# The scripts in which spaces do not mark each word: Thai and Lao, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0eff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
-# Indic vowel signs are not \w, yet belong to their word.
+# A letter or digit of any other script. Indic vowel signs are added: they belong to their word, but \w omits them.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
+# A run of unspaced script, or words joined by - . / or _ (tool.uv.sources), with the ++ of C++ or the # of C#.
 TOKEN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|({_LETTER}++(?:(?:[-./]|_++){_LETTER}++)*+)((?:\+\+|#)(?!\w))?")
 _SEPARATOR = re.compile(r"[-./_]+")
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
@@ -41,6 +44,7 @@ _POSSESSIVE = re.compile(r"(?<=\w)['’][sS]\b")
 # Accents, Hebrew and Arabic vowel points, and characters of no width.
 _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 
+# The 0 turns off the stemmer's own cache, since this module has its own.
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 
@@ -49,7 +53,7 @@ class QueryWord:
     """One word as typed, the terms a document needs to match it, and all the terms that score."""
 
     text: str
-    # What the word's inflected forms begin with.
+    # What the word and its stem both begin with ("rotat" for "rotating"), to find it in text cheaply.
     prefix: str
     required: tuple[int, ...]
     terms: tuple[int, ...]
@@ -65,7 +69,7 @@ def tokenize(text: str) -> NDArray[np.int64]:
 
 
 def parse_query(query: str) -> list[QueryWord]:
-    """The query's distinct words. Nothing in it is syntax."""
+    """The query's distinct words. There are no operators: quotes, a leading minus and OR have no special meaning."""
     words = [word for piece in query.split() for word in _query_words(piece)]
     return list({word.required: word for word in words}.values())
 

@@ -1,4 +1,4 @@
-"""GitHub's API, as one installation of a GitHub App. Only fixed messages come out of it."""
+"""GitHub's API, called as one installation of a GitHub App. Errors are in our own words, and never quote GitHub."""
 
 import functools
 import time
@@ -34,7 +34,8 @@ class Listed:
 @dataclass(frozen=True)
 class Listing:
     repositories: list[Listed]
-    # False when GitHub counted more than it listed, as when the pages shift during the reading.
+    # False when the list does not agree with GitHub's own total, as when a repository is added or removed between two
+    # pages. A repository that is missing from such a list may still exist.
     complete: bool
 
 
@@ -47,7 +48,7 @@ class Installation:
 
     @property
     def seconds_to_wait(self) -> float:
-        """Until the rate limit lets the next request through."""
+        """How long until the rate limit allows another request. 0 if it does now."""
         return max(self._limited_until - time.time(), 0)
 
     def serves(self, source: str) -> bool:
@@ -56,13 +57,17 @@ class Installation:
         return is_confidential(source) and urlsplit(source).hostname in (host, host.removeprefix("api."))
 
     def get_token(self) -> str:
-        """For listing repositories and their refs. Raises SourceError."""
+        """A token for the whole installation, to list repositories and their refs. Raises SourceError."""
         if self._expires_at - time.time() < TOKEN_MARGIN_SECONDS:
             self._token, self._expires_at = self._create_token({})
         return self._token
 
     def create_narrow_token(self, github_id: int) -> str:
-        """For fetching content: after a rename, a repository's URL may lead to another, with other readers."""
+        """A token that reads only this repository, to fetch its content.
+
+        After a rename, another repository can take the old URL. A wider token would fetch that one's files, and they
+        would be shown to this one's readers.
+        """
         return self._create_token({"repository_ids": [github_id], "permissions": {"contents": "read"}})[0]
 
     def _create_token(self, wanted: dict[str, Any]) -> tuple[str, float]:
@@ -99,10 +104,10 @@ class Installation:
         from joserfc.jwk import RSAKey
 
         now = int(time.time())
-        # GitHub allows ten minutes, and advises dating it back against clock drift.
+        # GitHub accepts a lifetime of up to ten minutes, and advises an issue time in the past in case clocks differ.
         claims = {"iat": now - 60, "exp": now + 300, "iss": self._settings.github_app_id}
         try:
-            # Many platforms take a setting only as one line.
+            # Many platforms allow no line break in a setting, so the key may have \n written in their place.
             key = RSAKey.import_key(self._settings.github_private_key.replace("\\n", "\n"))
             return jwt.encode({"alg": "RS256"}, claims, key)
         except (ValueError, TypeError, JoseError) as error:
@@ -121,7 +126,7 @@ class Installation:
             if answer.status_code in (200, 201):
                 return answer
             if not self.seconds_to_wait:
-                # The token may have been revoked.
+                # The token may have been revoked, so the next request gets a new one.
                 self._expires_at = 0
                 raise SourceError(f"GitHub's API answered HTTP {answer.status_code}. Check the DMR_GITHUB_ settings.")
         raise SourceError(f"GitHub's rate limit is reached, for {self.seconds_to_wait:.0f} seconds more.")

@@ -1,8 +1,8 @@
 """Fetches git objects over HTTP, with no clone and no git program.
 
-It asks for one commit without blobs, then for the blobs that changed. A server that cannot leave blobs out
-is told which commit was read last, so it sends only what is new. Objects wait in a file that has no name,
-so nothing stays on disk however the process ends.
+It first asks for one commit and its trees (the folder listings), then only for the blobs (the files' contents) that
+changed. Some servers always send the blobs too. Telling them which commit was read last makes them send only what is
+new. Objects are kept in an unnamed temporary file, so nothing stays on disk however the process ends.
 """
 
 import io
@@ -37,7 +37,8 @@ _NOT_FOUND = "There is no git repository at that URL. If it is private, it needs
 @dataclass(frozen=True)
 class Access:
     token: str | None = field(default=None, repr=False)
-    # Gives another token to fetch with, once the refs show that there is something to fetch.
+    # Makes a token for this repository alone, used in place of `token` to fetch. It costs a request to GitHub, so it is
+    # called only when there is something to fetch.
     narrow: Callable[[], str] | None = None
 
 
@@ -51,6 +52,7 @@ class RemoteObjects:
         self._client = self._connect(access.token)
         self._protocol_version = 0
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        # By object id: its git type, and its offset and length in the file.
         self._places: dict[ObjectID, tuple[int, int, int]] = {}
         self._downloaded = 0
         self._tip = ObjectID(b"")
@@ -84,7 +86,8 @@ class RemoteObjects:
 
     def get(self, sha: ObjectID) -> ShaFile:
         if sha not in self._places:
-            # The server took it that we had more of the last commit than was kept.
+            # We told the server that we have the last commit, so it left out objects of that commit which we did not
+            # keep. Ask again without saying so.
             self._fetch([self._tip], depth=1, filter_spec=b"blob:none")
         if sha not in self._places:
             raise SourceError("The server did not send all of the commit.")
@@ -130,12 +133,13 @@ class RemoteObjects:
                 raise KeyError(sha)
             return kind, [content]
 
-        # A delta against a blob that was not kept is passed over. If it is wanted, it is fetched by its id.
+        # A server may send a blob as a difference from an older blob that we do not have. Such a blob is skipped here,
+        # and fetched whole later if it is needed.
         with PackData("", DEFAULT_OBJECT_FORMAT, pack, size) as data, suppress(UnresolvedDeltas):
             for each in PackInflater.for_pack_data(data, find_base):
                 content = each.as_raw_string()
                 if each.type_num == _BLOB_TYPE:
-                    # One byte over is enough to refuse the file.
+                    # A file that is too large is refused later by its length, so one byte over the limit is enough.
                     content = content[: MAX_FILE_BYTES + 1]
                 offset = self._file.seek(0, io.SEEK_END)
                 self._budget.check_bytes(offset)
@@ -148,7 +152,7 @@ class RemoteObjects:
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
-        """Only fixed messages come out: a server's own words could repeat the token."""
+        """Raises SourceError in our own words, because a server's error could quote the token."""
         try:
             yield
         except NotGitRepository as error:

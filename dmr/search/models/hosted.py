@@ -12,7 +12,7 @@ from dmr.foundation.errors import Unavailable
 from dmr.foundation.settings import Settings
 
 PASSAGES_SECONDS = 60
-# What the makers' own clients try again, twice, honouring Retry-After.
+# The policy of OpenAI's and Google's own clients: two more tries after these statuses, honouring Retry-After.
 _RETRY = Retry(
     total=2,
     status_forcelist=(408, 409, 429, *range(500, 600)),
@@ -24,7 +24,7 @@ _RETRY = Retry(
 
 
 class HostedModel:
-    # Google takes 100 texts a request. OpenAI takes 2,048, and 300,000 tokens in all.
+    # Within both limits on one request: 100 texts at Google, and 2,048 texts or 300,000 tokens at OpenAI.
     batch_size = 64
 
     def __init__(self, url: str, model: str, headers: dict[str, str]) -> None:
@@ -36,7 +36,7 @@ class HostedModel:
         self._patient.mount(url, requests.adapters.HTTPAdapter(max_retries=_RETRY))
 
     def embed_query(self, text: str, seconds: float) -> NDArray[np.float32]:
-        """One try, since keyword results are better than a wait."""
+        """It does not retry: someone is waiting, and the search can answer from keywords instead."""
         vector: NDArray[np.float32] = self._ask(self._impatient, self._write([text], query=True), 1, seconds)[0]
         return vector
 
@@ -50,7 +50,7 @@ class HostedModel:
         raise NotImplementedError
 
     def _ask(self, session: requests.Session, body: dict[str, Any], count: int, seconds: float) -> NDArray[np.float32]:
-        """Only fixed messages come out: a provider's own words can repeat the key or the text."""
+        """Raises Unavailable in our own words, because a provider's error could quote the key or the text."""
         try:
             # A redirect would carry the key and the text to another host.
             answer = session.post(self._url, json=body, headers=self._headers, timeout=seconds, allow_redirects=False)
@@ -71,7 +71,10 @@ class HostedModel:
 
 
 class OpenAiModel(HostedModel):
-    """Also any server that copies OpenAI's API. Vectors are cut here, since few of those take `dimensions`."""
+    """OpenAI, or any server with the same API.
+
+    Few of those accept the `dimensions` parameter, so it is not sent, and the Embedder shortens the vectors itself.
+    """
 
     def __init__(self, settings: Settings) -> None:
         key = settings.openai_api_key

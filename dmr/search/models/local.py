@@ -18,7 +18,7 @@ from dmr.foundation.threads import off_loop
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
-# Best first: the quantised one needs a quarter of the memory.
+# The weight files to look for, in order of preference. A quantised one needs a quarter of the memory.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
@@ -46,7 +46,8 @@ class LocalModel:
         return off_loop(lambda: self._embed(self._prompts.get("query", "") + text))
 
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        # One text a run: a quantised model scales its numbers by the batch, so batching would change the vectors.
+        # Each text is run alone. A quantised model scales its numbers by the whole batch, so in a batch the vector of
+        # one text would depend on the others.
         prompt = self._prompts.get("document") or self._prompts.get("passage", "")
         with ThreadPoolExecutor(self._threads) as pool:
             return np.array(list(pool.map(self._embed, [prompt + text for text in texts])))
@@ -64,7 +65,7 @@ class LocalModel:
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # It would write plain lines among the JSON logs.
+        # Only fatal errors: onnxruntime writes its own plain lines, which would break the JSON log.
         onnxruntime.set_default_logger_severity(4)
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
@@ -81,7 +82,7 @@ class LocalModel:
 
 
 def find_model(settings: Settings) -> Path:
-    """The model's folder. A name is downloaded once, and after that the hub is never asked."""
+    """The model's folder. A model named on the hub is downloaded once, and after that needs no network."""
     name = settings.embedding_model or DEFAULT_MODEL
     folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path raises for an unknown ~user.)
     if not folder.is_dir():
@@ -103,7 +104,7 @@ def _download(name: str, cache: Path) -> Path:
     disable_progress_bars()
     logging.get_logger().handlers.clear()
     try:
-        # The tokenizer comes last, so that having it means having everything.
+        # The tokenizer is downloaded last, so finding it in the cache proves that the download finished.
         if not (tokenizer := fetch(_TOKENIZER, local_files_only=True)) and any(map(fetch, _WEIGHTS)):
             *_, tokenizer = map(fetch, (_POOLING, _PROMPTS, _TOKENIZER))
     except Exception as error:  # The hub's client raises its own errors, httpx's and the system's.
