@@ -1,0 +1,68 @@
+import struct
+
+import pytest
+
+from dmr.search.best_passage import NEAR_TERMS, TYPICAL_PASSAGE_TERMS, score_sequences
+
+RARE, COMMON, OTHER = 11, 22, 99
+WEIGHTS = {RARE: 4.0, COMMON: 1.0}
+
+
+def sequence(*passages, title=()):
+    terms = [*title, *(term for passage in passages for term in (0, *passage))]
+    return struct.pack(f"<{len(terms)}I", *terms)
+
+
+def score(*passages, title=(), weights=WEIGHTS):
+    return score_sequences([sequence(*passages, title=title)], weights)[0].tolist()
+
+
+def test_one_occurrence_in_a_passage_of_typical_length_scores_as_bm25_says():
+    # The zero that opens a passage counts towards its length.
+    assert score([RARE] + [OTHER] * (TYPICAL_PASSAGE_TERMS - 2)) == [pytest.approx(4.0 / (1 + 1.2))]
+
+
+@pytest.mark.parametrize(
+    ("better", "worse"),
+    [
+        ([RARE], [COMMON]),
+        ([RARE, RARE], [RARE, OTHER]),
+        ([RARE], [RARE, OTHER, OTHER]),
+        ([RARE, *[OTHER] * (NEAR_TERMS - 1), COMMON, OTHER], [RARE, *[OTHER] * NEAR_TERMS, COMMON]),
+    ],
+    ids=["rarer", "repeated", "shorter", "closer together"],
+)
+def test_which_passage_wins(better, worse):
+    first, second = score(better, worse)
+    assert first > second > 0
+
+
+@pytest.mark.parametrize(
+    ("passage", "weights"),
+    [
+        ([], WEIGHTS),
+        ([OTHER], WEIGHTS),
+        ([RARE + (1 << 16)], WEIGHTS),
+        ([1 << 16], WEIGHTS),
+        ([RARE], {}),
+        ([COMMON], {RARE: 4.0, COMMON: 0.39}),
+    ],
+    ids=["empty", "another term", "same low bits", "low bits of zero", "no query", "too common to count"],
+)
+def test_what_scores_nothing(passage, weights):
+    assert score(passage, title=[RARE], weights=weights) == [0]
+
+
+def test_a_term_is_known_by_its_low_32_bits():
+    assert score([RARE], weights={(-5 << 32) | RARE: 4.0}) == score([RARE])
+
+
+def test_terms_in_neighbouring_passages_are_not_close_together():
+    assert score([RARE], [COMMON]) == score([RARE]) + score([COMMON])
+
+
+def test_documents_score_together_as_they_do_alone():
+    documents = [sequence([RARE, COMMON], [OTHER], title=[RARE]), sequence([]), sequence([COMMON], title=[OTHER] * 3)]
+    together = [scores.tolist() for scores in score_sequences(documents, WEIGHTS)]
+    assert together == [score_sequences([each], WEIGHTS)[0].tolist() for each in documents]
+    assert list(map(len, together)) == [2, 1, 1]

@@ -1,0 +1,19 @@
+import pytest
+
+from dmr.search.stop_words import without_stop_words
+from dmr.search.words import parse_query
+
+
+@pytest.mark.parametrize(
+    ("question", "kept"),
+    [
+        ("How do I rotate THE keys?", ["rotate", "keys"]),
+        ("we'll deploy, you've tested", ["deploy", "tested"]),
+        ("why is it not working", ["not", "working"]),
+        ("what is is_active", ["is_active"]),
+        ("what is this", ["what", "is", "this"]),
+        ("", []),
+    ],
+)
+def test_a_question_keeps_the_words_of_its_subject(question, kept):
+    assert [word.text for word in without_stop_words(parse_query(question))] == kept

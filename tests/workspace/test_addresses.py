@@ -1,0 +1,94 @@
+import pytest
+
+from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.settings import load_settings
+from dmr.workspace.addresses import (
+    MAX_SOURCE_CHARACTERS,
+    check_name,
+    normalise_portal_source,
+    normalise_source,
+    suggest_name,
+)
+
+LONGEST_SOURCE = "https://example.com/".ljust(MAX_SOURCE_CHARACTERS, "a")
+SETTINGS = load_settings({"DMR_GIT_HOSTS": "git.example.com"})
+
+
+@pytest.mark.parametrize("name", ["acme/docs", "A.b_c-1/.github", "acme/docs@v2", f"{'a' * 100}/{'b' * 100}"])
+def test_a_good_name_is_kept(name):
+    assert check_name(name) == name
+
+
+@pytest.mark.parametrize(
+    "name", ["docs", "a/b/c", "/b", "../b", "a/..", "a/b\n", "a b/c", "é/b", f"{'a' * 101}/b", "Admin/docs"]
+)
+def test_a_bad_or_reserved_name_is_refused(name):
+    with pytest.raises(InvalidArgument):
+        check_name(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "source"),
+    [
+        (" HTTPS://Example.com:443/Acme/docs.git/#readme ", "https://example.com/Acme/docs.git"),
+        ("http://example.com:3000/a", "http://example.com:3000/a"),
+        ("file:///srv/docs.git/", "file:///srv/docs.git"),
+        pytest.param(LONGEST_SOURCE, LONGEST_SOURCE, id="longest"),
+    ],
+)
+def test_a_url_has_one_spelling(text, source):
+    assert normalise_source(text) == source
+
+
+def test_a_folder_becomes_its_real_absolute_path(tmp_path, monkeypatch):
+    (tmp_path / "link").symlink_to("docs")
+    monkeypatch.chdir(tmp_path)
+    assert normalise_source("./link/") == str(tmp_path.resolve() / "docs")
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (" ", "git URL or a folder"),
+        ("a\nb", "git URL or a folder"),
+        pytest.param(LONGEST_SOURCE + "a", "git URL or a folder", id="too long"),
+        ("git@example.com:a/b.git", "https:// URL"),
+        ("ssh://example.com/a", "https:// URL"),
+        ("https://example.com:port/a", "not a valid URL"),
+        ("ftp://example.com/a", "begins with"),
+        ("https:///a", "begins with"),
+        ("https://user:hunter2@example.com/a", "access token separately"),
+        ("https://example.com/a?token=hunter2", "access token separately"),
+    ],
+)
+def test_a_bad_source_is_refused_with_advice(text, advice):
+    with pytest.raises(InvalidArgument, match=advice):
+        normalise_source(text)
+
+
+@pytest.mark.parametrize("text", ["https://github.com/a/b", "https://git.example.com/a/b"])
+def test_the_portal_takes_a_forge_or_a_listed_host(text):
+    assert normalise_portal_source(text, SETTINGS) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["/srv/docs", "http://git.example.com/a", "https://git.example.com:8443/a", "https://github.com.example.com/a"],
+)
+def test_the_portal_takes_nothing_else(text):
+    with pytest.raises(InvalidArgument):
+        normalise_portal_source(text, SETTINGS)
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("https://example.com/group/acme/docs.git", "acme/docs"),
+        ("https://example.com/docs", "local/docs"),
+        ("https://example.com/api/guide", "api-docs/guide"),
+        ("/srv/My Notes!", "local/My-Notes"),
+        ("/", "local/docs"),
+    ],
+)
+def test_a_suggested_name_is_a_good_one(source, name):
+    assert check_name(suggest_name(source)) == name
