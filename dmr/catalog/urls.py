@@ -16,6 +16,7 @@ _FILE_VIEWS = {
 }
 
 
+# Routes come from stored pages and are at most about a kilobyte, so the count bounds the size.
 @functools.lru_cache(maxsize=4096)
 def page_path(repository: str, route: str = "") -> str:
     return f"/{repository}/{quote(route)}" if route else f"/{repository}"

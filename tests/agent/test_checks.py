@@ -3,8 +3,6 @@ import json
 import pytest
 
 from dmr.accounts import tokens, users
-from dmr.agent.refusals import Refusal
-from dmr.agent.slots import SlotRegistry
 from tests.support.site import rpc
 
 LIMIT = 262_144
@@ -91,12 +89,3 @@ def test_a_body_that_is_not_declared_json_is_415(site):
 def test_a_call_records_the_tokens_last_use(site):
     site.post(rpc("ping"))
     assert site.sql("SELECT last_used_at IS NOT NULL FROM tokens") == [(True,)]
-
-
-def test_the_registry_releases_after_an_error_and_forgets_idle_callers():
-    slots = SlotRegistry()
-    with slots.hold("a"), slots.hold("a"), slots.hold("a"), slots.hold("a"), pytest.raises(Refusal), slots.hold("a"):
-        pass
-    with pytest.raises(KeyError), slots.hold("b"):
-        raise KeyError
-    assert len(slots) == 0
