@@ -1,0 +1,294 @@
+"""A home and a backup that the release's own code made open with this code, and the release still runs afterwards."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+from tests.releases.checkout import RELEASE_COMMIT, MissingCommit, export_commit
+from tests.releases.installation import Installation
+from tests.releases.test_releases import within
+from tests.support.git_server import GitServer
+from tests.support.portal import PASSWORD
+from tests.support.site import ROOT, wait_for, write_files
+
+API = """\
+openapi: 3.1.0
+info: {title: Locks}
+paths:
+  /keys:
+    post:
+      operationId: cutKey
+      summary: Cut a key
+      requestBody: {content: {application/json: {schema: {$ref: '../schemas/key.yaml'}}}}
+      responses: {201: {description: The key is cut.}}
+"""
+KEYS = """\
+---
+type: Runbook
+tags: [ops]
+---
+# Keys
+
+Rotate each key yearly. ![A key](images/key.png)
+
+See [doors](guides/doors.mdx#hinges), [safes](safes.md), [alarms](alarms.md) and [below](#größe).
+
+## Größe
+
+```python
+rotate("key")
+```
+"""
+DOORS = """\
+---
+title: Doors
+---
+import Tabs from '@theme/Tabs'
+
+:::note
+Oil them before you rotate [a key](../keys.md).
+:::
+
+## Hinges
+
+<Card title="Brass">Three to a door.</Card>
+"""
+# In git, and open to every member.
+DOCS = {
+    "README.md": "# Handbook\n\nStart with [keys](docs/keys.md).",
+    "docs/keys.md": KEYS,
+    "docs/guides/doors.mdx": DOORS,
+    "docs/safes.md": "---\ntype: Runbook\nstatus: deprecated\nsuperseded_by: keys.md\n---\n# Safes\n\nRotate the dial.",
+    "docs/images/key.png": b"\x89PNG a key",
+    "docs/api.yaml": API,
+    "schemas/key.yaml": "properties: {bitting: {type: string, description: Depths of the cuts.}}",
+}
+# In a folder, and restricted.
+PAYROLL = {"pay.md": "# Pay\n\nSalaries rotate. ![Bands](bands.png)", "bands.png": b"\x89PNG bands"}
+# keys.md stays as it is, while one of its links breaks, another mends and its image changes.
+EDITS = {
+    "docs/guides/doors.mdx": DOORS.replace("Three", "Four") + "\n## Latches\n\nThey click.",
+    "docs/safes.md": None,
+    "docs/alarms.md": "# Alarms\n\nRotate the [keys](keys.md) after one.",
+    "docs/images/key.png": b"\x89PNG a new key",
+    "schemas/key.yaml": "properties: {shoulder: {type: string}}",
+}
+
+OPERATION = "docs/api.yaml/endpoints/cutkey.md"
+PAGES = [
+    *(("acme/docs", f"docs/{name}") for name in ("keys.md", "guides/doors.mdx", "safes.md", "alarms.md")),
+    ("acme/docs", OPERATION),
+    ("acme/payroll", "pay.md"),
+]
+QUERIES = ("rotate", "rotate key", "bitting", "shoulder", "hinges", "latches", "salaries")
+CALLS = [
+    ("list_repositories", {}),
+    ("list_docs", {}),
+    *(("get_repository", {"repository": name}) for name in ("acme/docs", "acme/payroll")),
+    *(("get_document", {"repository": name, "path": path}) for name, path in PAGES),
+    *(("get_doc", {"path": f"{name}/{path}"}) for name, path in PAGES),
+    ("get_document", {"repository": "acme/docs", "path": "docs/guides/doors.mdx", "section": "hinges"}),
+    ("get_doc", {"path": "api-reference/endpoints/cutkey"}),
+    *((tool, {"query": query}) for tool in ("search_documents", "search_docs") for query in QUERIES),
+    ("search_documents", {"query": "rotate", "tag": "ops"}),
+]
+ROUTES = [f"/{name}/{path.rpartition('.')[0]}" for name, path in PAGES]
+ADDRESSES = [
+    *("/acme/docs", "/acme/docs/llms.txt", "/acme/docs/llms-full.txt"),
+    *("/acme/docs/docs/images/key.png", "/acme/payroll/bands.png"),
+    *ROUTES,
+    *(f"{route}.md" for route in ROUTES),
+]
+# The first has a grant of their own, the second has one through a group, and the third has none.
+PEOPLE = ("granted@example.com", "grouped@example.com", "member@example.com")
+
+
+class Article(HTMLParser):
+    """What a reader gets from a page's body: words, links, images and anchors. The markup around them may change."""
+
+    def __init__(self, html, dead_addresses):
+        super().__init__()
+        self._dead_addresses = dead_addresses
+        self._text, self._targets = [], []
+        self.feed(html[html.index("<article") : html.rindex("</article>")])
+        self.content = {"text": " ".join("".join(self._text).split()), "targets": self._targets}
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        # A heading's link to itself is decoration, and a link that answers 404 may be shown as plain words.
+        if given.get("href") in (f"#{given.get('id')}", *self._dead_addresses):
+            del given["href"]
+        self._targets += [f"{name}={given[name]}" for name in ("id", "href", "src") if name in given]
+
+    def handle_data(self, data):
+        self._text.append(data)
+
+
+def describe(response, dead_addresses):
+    if not response.ok:
+        return response.status_code
+    kind = response.headers["Content-Type"]
+    return Article(response.text, dead_addresses).content if kind.startswith("text/html") else (kind, response.content)
+
+
+def read_everything(web, tokens):
+    answers = {}
+    for person, token in tokens.items():
+        for tool, arguments in CALLS:
+            answer = web.call(token, tool, arguments)
+            # An error's code is public, and its wording is not.
+            answers[person, tool, *arguments.values()] = answer.get("error", answer) if type(answer) is dict else answer
+    for person in PEOPLE:
+        cookies = web.sign_in(person)
+        responses = {address: web.get(address, cookies) for address in ADDRESSES}
+        dead = [address for address, response in responses.items() if response.status_code == 404]
+        answers |= {(person, address): describe(response, dead) for address, response in responses.items()}
+    return answers
+
+
+def assert_same(web, tokens, expected):
+    answers = within(expected, read_everything(web, tokens))
+    assert {key: (old, answers[key]) for key, old in expected.items() if answers[key] != old} == {}
+
+
+def wait_for_syncs(web, outcome):
+    """`dmr serve` prints a greeting among its JSON lines."""
+
+    def find_outcomes():
+        lines = [json.loads(line) for line in web.process.output.split("\n")[:-1] if line.startswith("{")]
+        assert not [line for line in lines if line["event"] in ("sync.crashed", "sync.file.failed", "worker.failed")]
+        outcomes = {line["repository"]: line["outcome"] for line in lines if line["event"] == "sync.finished"}
+        return len(outcomes) == 2 and outcomes
+
+    assert wait_for(find_outcomes) == {"acme/docs": outcome, "acme/payroll": outcome}
+
+
+@contextmanager
+def sources(folder, git_server):
+    """The two repositories' sources, which exist only inside the block."""
+    remote, payroll = git_server.create(DOCS), write_files(folder / "payroll", PAYROLL)
+    try:
+        yield remote, payroll
+    finally:
+        shutil.rmtree(remote.folder)
+        shutil.rmtree(payroll)
+
+
+@dataclass
+class Release:
+    """What the release's code made and answered."""
+
+    code: Path
+    folder: Path
+    git_server: GitServer
+    tokens: dict
+    answers: dict
+
+    def copy_home(self, folder):
+        # Unlike shutil, cp keeps the owner of Postgres's files.
+        subprocess.run(["cp", "-a", self.folder / "home", folder / "home"], check=True)
+        return folder / "home"
+
+
+def fill(old, remote, payroll):
+    """Returns the tokens, by whose they are."""
+    old.dmr("repo", "add", "acme/docs", remote.url)
+    old.dmr("repo", "add", "acme/payroll", payroll, "--audience", "restricted")
+    old.dmr("sync")
+    tokens = {}
+    for person in PEOPLE:
+        old.dmr("user", "add", person, "--password-stdin", stdin=PASSWORD)
+    for label in ("revoked", *PEOPLE):
+        tokens[label] = old.dmr("token", "create", PEOPLE[0] if label == "revoked" else label, "--name", "tests")
+    old.dmr("token", "revoke", 1)
+    old.dmr("group", "add", "hr", PEOPLE[1])
+    old.dmr("repo", "grant", "acme/payroll", PEOPLE[0])
+    old.dmr("repo", "grant", "acme/payroll", "--group", "hr")
+    return tokens
+
+
+@pytest.fixture(scope="module")
+def release():
+    with (
+        tempfile.TemporaryDirectory(prefix="dmr-test-", dir="/tmp") as name,
+        GitServer(Path(name, "git")) as git_server,
+    ):
+        folder = Path(name)
+        # Under root, Postgres runs as another user, who must be able to enter.
+        folder.chmod(0o755)
+        try:
+            code = export_commit(RELEASE_COMMIT, folder / "code")
+        except MissingCommit as error:
+            # No failure even in CI, which may be given the files without their history.
+            pytest.skip(f"NO HISTORY: {error}")
+        old = Installation(code, folder / "home")
+        assert Path(old.python("-c", "import dmr; print(dmr.__file__)")).is_relative_to(code.resolve())
+        old.dmr("migrate")
+        with old.postgres():
+            with sources(folder, git_server) as (remote, payroll):
+                tokens = fill(old, remote, payroll)
+            with old.serving_without_worker() as web:
+                answers = read_everything(web, tokens)
+            old.dmr("backup", folder / "backup.dump")
+        yield Release(code, folder, git_server, tokens, answers)
+
+
+def test_the_release_gave_answers_worth_comparing(release):
+    answers, (granted, grouped, member) = release.answers, PEOPLE
+    assert "bitting" in answers[member, "get_document", "acme/docs", OPERATION]["body"]
+    assert "Three to a door" in answers[member, "/acme/docs/docs/guides/doors"]["text"]
+    targets = answers[member, "/acme/docs/docs/keys"]["targets"]
+    assert {"href=/acme/docs/docs/guides/doors#hinges", "src=/acme/docs/docs/images/key.png"} <= set(targets)
+    assert answers[member, "/acme/docs/docs/images/key.png"] == ("image/png", DOCS["docs/images/key.png"])
+    assert [answers[each, "search_documents", "salaries"]["total"] for each in PEOPLE] == [1, 1, 0]
+    assert answers[granted, "/acme/payroll/pay"] == answers[grouped, "/acme/payroll/pay"] != 404
+    assert answers[member, "/acme/payroll/pay"] == 404
+    assert answers["revoked", "list_docs"] == 401
+
+
+@pytest.mark.parametrize("kept", ["home", "backup"])
+def test_what_the_release_made_opens_without_its_sources(release, home, kept):
+    new = Installation(ROOT, home / "home")
+    if kept == "home":
+        release.copy_home(home)
+    else:
+        new.dmr("restore", release.folder / "backup.dump")
+    with new.serving_without_worker() as web:
+        assert_same(web, release.tokens, release.answers)
+    with new.serving() as web:
+        wait_for_syncs(web, "failed")
+        assert_same(web, release.tokens, release.answers)
+
+
+def test_the_release_runs_again_after_this_code_and_this_code_reads_what_it_wrote(release, home):
+    old, new = Installation(release.code, release.copy_home(home)), Installation(ROOT, home / "home")
+    with new.postgres():
+        # Whatever this code derives from a page, at a sync or at a view, is stored before the release changes the page.
+        with new.serving() as web:
+            wait_for_syncs(web, "failed")
+            read_everything(web, release.tokens)
+
+        with old.serving_without_worker() as web:
+            assert_same(web, release.tokens, release.answers)
+            with sources(release.folder, release.git_server) as (remote, _):
+                remote.commit(EDITS)
+                old.dmr("sync")
+            edited = read_everything(web, release.tokens)
+        member = PEOPLE[2]
+        totals = [edited[member, "search_documents", word]["total"] for word in ("latches", "shoulder", "bitting")]
+        assert totals == [1, 1, 0]
+        assert "href=/acme/docs/docs/alarms" in edited[member, "/acme/docs/docs/keys"]["targets"]
+        assert edited[member, "/acme/docs/docs/safes"] == 404
+
+        with new.serving_without_worker() as web:
+            assert_same(web, release.tokens, edited)
+        with new.serving() as web:
+            wait_for_syncs(web, "failed")
+            assert_same(web, release.tokens, edited)
