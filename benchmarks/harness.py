@@ -10,14 +10,21 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dmr.db.embedded import database_url
 from dmr.foundation.settings import load_settings
+
+THIS_CODE = Path(__file__).resolve().parents[1]
+# Reading a process's memory takes milliseconds of a core, so doing it more often would slow what is timed.
+SAMPLE_SECONDS = 0.1
 
 
 def free_port() -> int:
@@ -38,6 +45,52 @@ def resident_megabytes(pid: int, field: str = "VmRSS") -> float:
     return int(status[field].split()[0]) / 1000
 
 
+def list_process_tree(pid: int) -> list[int]:
+    """The process and all below it. Linux lists each child under the thread that started it."""
+    children = []
+    with suppress(FileNotFoundError, ProcessLookupError):
+        for thread in list(Path(f"/proc/{pid}/task").iterdir()):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                children += map(int, (thread / "children").read_text().split())
+    return [pid, *(each for child in children for each in list_process_tree(child))]
+
+
+def proportional_megabytes(pid: int) -> float:
+    """PSS, which splits each shared page among its users, so that processes can be added up. 0 once it has ended."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+        return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) * 1024 / 1e6
+    return 0
+
+
+@dataclass
+class Peak:
+    megabytes: float = 0
+    processes: int = 0
+
+
+@contextmanager
+def peak_memory(*pids: int) -> Iterator[Peak]:
+    """Samples the sum over these processes and all below them, until the block ends."""
+    peak, ended = Peak(), threading.Event()
+
+    def sample() -> None:
+        while True:
+            tree = {each for pid in pids for each in list_process_tree(pid)}
+            peak.megabytes = max(peak.megabytes, sum(map(proportional_megabytes, tree)))
+            peak.processes = max(peak.processes, len(tree))
+            if ended.wait(SAMPLE_SECONDS):
+                return
+
+    with ThreadPoolExecutor(1) as pool:
+        sampling = pool.submit(sample)
+        try:
+            yield peak
+        finally:
+            ended.set()
+        sampling.result()
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="dmr-benchmark-"))
@@ -49,11 +102,13 @@ def scratch_folder() -> Iterator[Path]:
 
 
 @contextmanager
-def running(command: Sequence[str], environment: Mapping[str, str], port: int, log: Path) -> Iterator[int]:
+def running(
+    command: Sequence[str], environment: Mapping[str, str], port: int, log: Path, cwd: Path | None = None
+) -> Iterator[int]:
     """Yields the process id once it listens."""
     with (
         log.open("a") as output,
-        subprocess.Popen(command, env=environment, stdout=output, stderr=output, process_group=0) as process,
+        subprocess.Popen(command, env=environment, cwd=cwd, stdout=output, stderr=output, process_group=0) as process,
     ):
         try:
             while process.poll() is None:
@@ -86,6 +141,18 @@ class Client:
         self._used = time.monotonic()
         return response.status, response.read()
 
+    def get(self, path: str) -> bytes:
+        """A page of the portal, as someone who has not signed in."""
+        if time.monotonic() - self._used > 3:
+            self._http.close()
+        self._http.request("GET", path)
+        response = self._http.getresponse()
+        body = response.read()
+        self._used = time.monotonic()
+        if response.status != 200:
+            raise RuntimeError(f"{path} failed with {response.status}")
+        return body
+
     def tool(self, name: str, **arguments: Any) -> bytes:
         status, body = self.send("tools/call", {"name": name, "arguments": arguments})
         if status != 200 or b'"structuredContent"' not in body or b'"isError":true' in body:
@@ -114,26 +181,58 @@ def median_times(
 
 
 class Deployment:
-    def __init__(self, home: Path, environment: Mapping[str, str]) -> None:
+    """Runs the code in the checkout `code`, with this interpreter and its libraries."""
+
+    def __init__(self, home: Path, environment: Mapping[str, str], code: Path = THIS_CODE) -> None:
         self.home = home
-        self.environment = dict(environment)
+        self.code = code.resolve()
+        self.environment = dict(environment) | {"PYTHONPATH": str(self.code)}
         self.port = 0
+        # gunicorn's master, while it serves.
+        self.server_pid = 0
+
+    @property
+    def postgres_pid(self) -> int:
+        return int((self.home / "postgres/data/postmaster.pid").read_text().split()[0])
+
+    def command(self, *arguments: object) -> list[str]:
+        # Without -P, Python would look for dmr in the current folder before PYTHONPATH.
+        return [sys.executable, "-P", "-m", "dmr", *map(str, arguments)]
 
     def dmr(self, *arguments: object, stdin: str = "") -> str:
-        command = [sys.executable, "-m", "dmr", *map(str, arguments)]
         return subprocess.run(
-            command, env=self.environment, input=stdin, check=True, capture_output=True, text=True
+            self.command(*arguments), env=self.environment, input=stdin, check=True, capture_output=True, text=True
         ).stdout
 
     def timed_sync(self) -> tuple[float, float]:
-        """Seconds and peak megabytes of `dmr sync`, start-up included."""
+        """Seconds of `dmr sync`, start-up included, and the peak megabytes of all its processes together."""
         started = time.perf_counter()
-        command = [sys.executable, "-m", "dmr", "sync"]
-        with subprocess.Popen(command, env=self.environment, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
+        with (
+            subprocess.Popen(self.command("sync"), env=self.environment, stdout=subprocess.DEVNULL) as process,
+            peak_memory(process.pid) as peak,
+        ):
+            status = process.wait()
+            seconds = time.perf_counter() - started
         if status:
             raise RuntimeError("dmr sync failed")
-        return time.perf_counter() - started, usage.ru_maxrss / 1000
+        return seconds, peak.megabytes
+
+    @contextmanager
+    def working(self) -> Iterator[int]:
+        """Run `dmr worker`, with its log going to a file. Yields its process id once it has started."""
+        log = self.home / "worker.log"
+        with (
+            log.open("w") as output,
+            subprocess.Popen(self.command("worker"), env=self.environment, stdout=output, stderr=output) as process,
+        ):
+            try:
+                while "worker.started" not in log.read_text():
+                    if process.poll() is not None:
+                        raise RuntimeError(f"dmr worker failed: {log.read_text()}")
+                    time.sleep(0.1)
+                yield process.pid
+            finally:
+                process.terminate()
 
     def make_token(self) -> str:
         email = f"{time.time_ns()}@example.com"
@@ -149,16 +248,19 @@ class Deployment:
         self.port = free_port()
         command = [sys.executable, "-m", "gunicorn", "dmr.factory:create_app()", "-c", "python:dmr.gunicorn_config"]
         environment = self.environment | settings | {"PORT": str(self.port), "WEB_CONCURRENCY": str(processes)}
-        with running([*command, "-b", f"127.0.0.1:{self.port}"], environment, self.port, self.home / "web.log") as pid:
+        command += ["-b", f"127.0.0.1:{self.port}"]
+        # gunicorn imports from its current folder first, whatever PYTHONPATH says.
+        with running(command, environment, self.port, self.home / "web.log", cwd=self.code) as pid:
+            self.server_pid = pid
             self.client().send("ping")
             yield list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
 
 
 @contextmanager
-def deployment(home: Path, provider: str = "none") -> Iterator[Deployment]:
-    environment = {**os.environ, "DMR_HOME": str(home), "LLM_PROVIDER": provider, "DATABASE_URL": ""}
+def deployment(home: Path, provider: str = "none", *, code: Path = THIS_CODE) -> Iterator[Deployment]:
+    environment = {**os.environ, "DMR_HOME": str(home.resolve()), "LLM_PROVIDER": provider, "DATABASE_URL": ""}
     with database_url(load_settings(environment)) as url:
-        started = Deployment(home, environment | {"DATABASE_URL": url})
+        started = Deployment(home, environment | {"DATABASE_URL": url}, code)
         started.dmr("migrate")
         yield started
 
