@@ -1,6 +1,6 @@
 import random
 
-from dmr.pages.dialects import MAX_MARGIN, to_commonmark
+from dmr.pages.dialects.blocks import MAX_MARGIN, to_commonmark
 from tests.support.fuzzing import check_case, make_case
 
 
