@@ -3,6 +3,7 @@
 Frontmatter that cannot be read stays in the body, so no text is lost.
 """
 
+import json
 import math
 import re
 import tomllib
@@ -25,6 +26,7 @@ _HANDLERS: dict[Literal["yaml", "toml"], BaseHandler] = {
 }
 # A line up to its value. A no-break space there was meant as a plain one.
 _LINE_SYNTAX = re.compile(r"^[ \xa0]*+(?:-[ \xa0]++)?(?:[\w-]++[ \xa0]*+[:=][ \xa0]++)?", re.MULTILINE)
+_VALUE_WITH_COLON = re.compile(r"^([\w-]++: ++)((?=[\w`])[^\n]*?:(?: [^\n]*+)?)$", re.MULTILINE)
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\n)*+")
 
 
@@ -42,6 +44,7 @@ class Frontmatter:
     # The line of the opening marker. Lines count from 1 in the whole file.
     first_line: int = 1
     body_start: int = 0
+    # With a fault there are no values, unless what was meant is plain.
     fault: Fault | None = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
     written: dict[KeyPath, str] = field(default_factory=dict)
@@ -73,13 +76,17 @@ def read_frontmatter(text: str) -> Frontmatter:
         block, body = _HANDLERS[syntax].split(rest)
     except ValueError:
         return Frontmatter(syntax, first_line=first_line, fault=Fault("unclosed", "it is never closed", first_line))
+    fault = None
     try:
         loaded = _load(block, syntax)
     except YamlError as error:
-        return Frontmatter(syntax, first_line=first_line, fault=Fault("invalid", error.reason, first_line + error.line))
+        fault = Fault("invalid", error.reason, first_line + error.line)
+        if (mended := _load_mended(block) if syntax == "yaml" else None) is None:
+            return Frontmatter(syntax, first_line=first_line, fault=fault)
+        loaded = mended
     values = loaded.root | {key: loaded.written[key,] for key in _TEXT_KEYS if (key,) in loaded.written}
     body_start = _skip_blank_lines(text, len(text) - len(body))
-    return Frontmatter(syntax, values, first_line, body_start, None, loaded.lines, loaded.written)
+    return Frontmatter(syntax, values, first_line, body_start, fault, loaded.lines, loaded.written)
 
 
 def _skip_blank_lines(text: str, position: int) -> int:
@@ -98,6 +105,16 @@ def _load(block: str, syntax: str) -> Values:
     if not isinstance(loaded.root, dict):
         raise YamlError("it is not a mapping of keys to values", 1)
     return loaded
+
+
+def _load_mended(block: str) -> Values | None:
+    """`title: Setup: part 2` is broken YAML, but what it means is plain."""
+    try:
+        return _load(
+            _VALUE_WITH_COLON.sub(lambda line: line[1] + json.dumps(line[2].strip(), ensure_ascii=False), block), "yaml"
+        )
+    except YamlError:
+        return None
 
 
 def _load_toml(block: str) -> Values:

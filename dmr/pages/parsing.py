@@ -7,6 +7,7 @@ import webencodings
 
 from dmr.foundation.errors import InvalidArgument
 from dmr.pages.dialects import to_commonmark
+from dmr.pages.emoji import replace_emoji
 from dmr.pages.file_names import without_extension
 from dmr.pages.frontmatter import Frontmatter, read_frontmatter
 from dmr.pages.page import PLAIN_TEXT
@@ -65,4 +66,6 @@ def find_title(draft: Draft, structure: Structure) -> str:
     """The frontmatter's title, else the first level-1 heading, else the file's name."""
     headings = (heading.text for heading in structure.headings if heading.depth == 1 and heading.text)
     stem = posixpath.basename(without_extension(draft.path))
-    return " ".join((draft.frontmatter.text("title") or next(headings, stem)).split())
+    return replace_emoji(
+        " ".join((draft.frontmatter.text("title") or structure.html_title or next(headings, stem)).split())
+    )

@@ -13,9 +13,9 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
-from selectolax.lexbor import LexborHTMLParser
 
 from dmr.pages.dialects import CommonMark, to_commonmark
+from dmr.pages.finishing import finish_html
 from dmr.pages.page_html import PageHtml
 from dmr.pages.structure import CUSTOM_ANCHOR, OPTIONS, read_structure
 
@@ -32,15 +32,19 @@ _ATTRIBUTES = {
     **{cell: {"align", "colspan", "rowspan"} for cell in ("td", "th")},
 }
 _CLASS = re.compile(
-    r"hl-\w+|box|box-title|box-label|note|tip|warning|danger|plain|anchor|footnote-[\w-]+|markdown-alert-\w+"
+    r"hl-\w+|box(?:-\w+)?|code-title|caption|badge|note|tip|warning|danger|plain|anchor|footnote-[\w-]+|markdown-alert-\w+"
 )
 _TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "article", "aside"}
 # What scrolls must be reachable by keyboard.
 _ADDED_ATTRIBUTES = {"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}, "img": {"loading": "lazy"}}
+# Hugo writes a shortcode that is only an example as {{</* name */>}}.
+_SHORTCODE_EXAMPLE = re.compile(
+    r"(?<=\{\{[<%])/(?:\*|&#42;)|\*/(?=[>%]\}\})|(?<=\{\{&lt;)/&#42;|&#42;/(?=(?:&gt;|%)\}\})"
+)
 
 
-def render_html(text: str, dialect: str, title_slug: str | None) -> PageHtml:
-    """The heading with `title_slug` is left out, because the portal shows the title itself."""
+def render_html(text: str, dialect: str, title: str, title_slug: str | None) -> PageHtml:
+    """The heading that repeats the title is left out, because the portal shows the title itself."""
     # Each link's target is replaced by this mark and a number. No page can hold the mark, so none can forge a gap.
     mark = secrets.token_hex(16)
     targets: list[str] = []
@@ -53,39 +57,20 @@ def render_html(text: str, dialect: str, title_slug: str | None) -> PageHtml:
             return f"{mark}{len(targets) - 1}"
         return value
 
-    markup = pyromark.html(_with_anchors(to_commonmark(text, dialect)), options=OPTIONS, highlight=_make_highlighter())
+    commonmark = _SHORTCODE_EXAMPLE.sub("", _with_anchors(to_commonmark(text, dialect)))
+    markup = pyromark.html(commonmark, options=OPTIONS, highlight=_make_highlighter())
     # Cleaning comes last: an edit made after it could undo it.
     cleaned = nh3.clean(
-        _adapt(markup, title_slug),
+        finish_html(markup, title, title_slug),
         set_tag_attribute_values=_ADDED_ATTRIBUTES,
         tags=_TAGS,
         attributes=_ATTRIBUTES,
         attribute_filter=filter_attribute,
-        url_schemes={"http", "https", "mailto"},
+        url_schemes={"http", "https", "mailto", "ref", "label"},
     )
     pieces = re.split(f' (href|src)="{mark}([0-9]+)"', cleaned)
     pieces[2::3] = (targets[int(number)] for number in pieces[2::3])
     return PageHtml(pieces)
-
-
-def _adapt(markup: str, title_slug: str | None) -> str:
-    """Replace what the content security policy forbids: form controls and style attributes."""
-    document = LexborHTMLParser(f"<body>{markup}")
-    for box in document.css("input[type=checkbox]"):
-        box.replace_with("☑" if "checked" in box.attributes else "☐")
-    for cell in document.css('td[style^="text-align"], th[style^="text-align"]'):
-        cell.attrs["align"] = (cell.attributes["style"] or "").partition(":")[2].strip(" ;")
-    for image in document.css("img:not([alt])"):
-        image.attrs["alt"] = ""
-    for anchor in document.css("h1 > a.anchor"):
-        if anchor.id == title_slug and (title := anchor.parent):
-            anchor.decompose()
-            # Links may still name an anchor inside the heading.
-            for named in title.css("a[id]:empty, a[name]:empty"):
-                title.insert_before(named)
-            title.decompose()
-            break
-    return document.body.inner_html or "" if document.body else ""
 
 
 def _with_anchors(commonmark: CommonMark) -> str:

@@ -6,7 +6,9 @@ from typing import Any
 
 import pyromark
 
+from dmr.pages.anchors import make_slug
 from dmr.pages.dialects import CommonMark
+from dmr.pages.emoji import replace_emoji
 from dmr.pages.page import Heading, Link
 from dmr.pages.raw_html import read_html
 
@@ -16,6 +18,7 @@ OPTIONS = (
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_TASKLISTS
     | pyromark.Options.ENABLE_GFM
+    | pyromark.Options.ENABLE_DEFINITION_LIST
 )
 MAX_HEADING_CHARACTERS = 300
 # Of quotes, lists and emphasis inside each other. Browsers give up at about this depth too.
@@ -23,10 +26,10 @@ MAX_DEPTH = 500
 
 # The `{ #id }` after a heading. The parser's own option for it would also swallow the end of `GET /users/{id}`.
 CUSTOM_ANCHOR = re.compile(r"\\?\{(?::|/\*)? *+#([\w.:-]++)[^{}\n]*+\}[ \t]*+$", re.MULTILINE)
-_NOT_IN_SLUG = re.compile(r"[^\w\- ]")
+BARE_URL = re.compile(r"""\bhttps?://(?:[^\s<>()"\u3000-\u303f\uff00-\uffef]|\([^\s<>()]*+\))+(?<=[\w/=#&)+-])""")
 _FOOTNOTE = re.compile(r"\[\^([\w.:-]++)\]")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
-_ENDINGS = {"Paragraph": "\n", "Item": "\n", "CodeBlock": "\n", "TableRow": "\n", "TableHead": "\n", "TableCell": " "}
+_LINE_ELEMENTS = ("Paragraph", "Item", "TableRow", "TableHead", "DefinitionListTitle", "DefinitionListDefinition")
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Structure:
     # Each name with the line where it first stands.
     anchors: dict[str, int] = field(default_factory=dict)
     footnotes: dict[str, int] = field(default_factory=dict)
+    # The text of an <h1> that is written as HTML, if it comes before any other heading.
+    html_title: str = ""
     # For each heading, the byte offsets in the CommonMark of its text's start and of its end.
     heading_spans: list[tuple[int, int]] = field(default_factory=list)
 
@@ -84,7 +89,8 @@ class _Walker:
         self._markup: list[str] = []
         # Where the current heading's text starts. None until its first event.
         self._text_start: int | None = 0
-        self._code_end = 0
+        # Where the last code block or link ends. An address or a footnote inside one is only text.
+        self._verbatim_end = 0
 
     def walk(self) -> Structure:
         pieces, depth = self._pieces, 0
@@ -98,9 +104,8 @@ class _Walker:
             [(kind, value)] = event.items()
             if kind == "Text" or kind == "Code":
                 pieces.append(value)
-                # The parser reports a footnote only when the page also defines it.
-                if "[^" in value and kind == "Text" and span["start"] >= self._code_end:
-                    self._note_footnotes(_FOOTNOTE.findall(value), span["start"])
+                if kind == "Text" and ("[^" in value or "://" in value) and span["start"] >= self._verbatim_end:
+                    self._read_prose(value, span["start"])
             elif kind == "Start":
                 if (depth := depth + 1) > MAX_DEPTH:
                     raise RecursionError
@@ -122,21 +127,26 @@ class _Walker:
         [(name, details)] = element.items()
         if name in ("Link", "Image") and details["link_type"] != "Email":
             self._structure.links.append(Link(details["dest_url"], self._line_at(start), name == "Image"))
+            self._verbatim_end = end
         elif name == "Heading":
             self._structure.sections.append(Section(self._heading, self._take_text()))
             self._text_start = None
         elif name == "FootnoteDefinition":
             self._structure.anchors.setdefault(details, self._line_at(start))
         elif name in ("List", "CodeBlock"):
-            self._pieces.append("\n")
-            self._code_end = end if name == "CodeBlock" else self._code_end
+            self._start_line()
+            self._verbatim_end = end if name == "CodeBlock" else self._verbatim_end
 
     def _end(self, element: Any, start: int, end: int) -> None:
         if element == "HtmlBlock":
-            self._pieces += (self._read_html("".join(self._markup), start), "\n")
+            if words := self._read_html("".join(self._markup), start):
+                self._pieces += (words, "\n")
             self._markup.clear()
         elif type(element) is str:
-            self._pieces.append(_ENDINGS.get(element, ""))
+            if element in _LINE_ELEMENTS:
+                self._start_line()
+            elif element == "TableCell":
+                self._pieces.append(" ")
         elif "Heading" in element:
             self._heading = self._make_heading(int(element["Heading"][1]), self._take_text(), self._line_at(start))
             self._structure.heading_spans.append((self._text_start or 0, end))
@@ -154,7 +164,18 @@ class _Walker:
         self._structure.links += (Link(target, line, is_image=True) for target in found.images)
         for anchor in found.anchors:
             self._structure.anchors.setdefault(anchor, line)
-        return " ".join(found.words)
+        self._structure.html_title = self._structure.html_title or ("" if self._heading else found.title)
+        return found.text
+
+    def _start_line(self) -> None:
+        """Blocks are one line break apart, so that the only blank lines in a section's text are those of its code."""
+        if self._pieces and not self._pieces[-1].endswith("\n"):
+            self._pieces.append("\n")
+
+    def _read_prose(self, text: str, start: int) -> None:
+        # The parser reports a footnote only when the page also defines it.
+        self._note_footnotes(_FOOTNOTE.findall(text), start)
+        self._structure.links += (Link(address, self._line_at(start)) for address in BARE_URL.findall(text))
 
     def _note_footnotes(self, labels: list[str], start: int) -> None:
         for label in labels:
@@ -166,12 +187,12 @@ class _Walker:
         return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
 
     def _make_heading(self, depth: int, text: str, line: int) -> Heading:
-        """Slugs follow GitHub's: lower case, punctuation dropped, and a counter on repeats."""
+        """A slug that is repeated gets a counter, as on GitHub."""
         custom = CUSTOM_ANCHOR.search(text)
         text = " ".join((text[: custom.start()] if custom else text).split())[:MAX_HEADING_CHARACTERS]
-        slug = base = custom[1] if custom else _NOT_IN_SLUG.sub("", text.lower()).replace(" ", "-") or "section"
+        slug = base = custom[1] if custom else make_slug(text) or "section"
         while slug in self._slugs:
             self._slugs[base] += 1
             slug = f"{base}-{self._slugs[base]}"
         self._slugs[slug] = 0
-        return Heading(depth, text, slug, line)
+        return Heading(depth, replace_emoji(text), slug, line)

@@ -54,7 +54,7 @@ class Article:
 
     def _run_renderer(self) -> PageHtml:
         page = self._page
-        arguments = (page.text, page.dialect, page.title_heading.slug if page.title_heading else None)
+        arguments = (page.text, page.dialect, page.title, page.title_heading.slug if page.title_heading else None)
         try:
             seconds = seconds_for(len(page.text))
             return services().sandbox.run(render_html, *arguments, seconds=seconds, wait_seconds=SANDBOX_WAIT_SECONDS)

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import re
 import uuid
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,7 +10,6 @@ from dmr.pages.structure import Section
 
 # About 200 of a model's tokens, so that even a small embedding model reads the whole passage.
 PASSAGE_CHARACTERS = 900
-_BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 # Where to cut a long text, in order of preference: at the end of a line, of a sentence, of a word.
 _BREAKS = ("\n", ". ", "。", " ")
 
@@ -30,7 +28,7 @@ def split_passages(sections: list[Section], description: str | None) -> list[Pas
     passages = [Passage(None, None, description)] if description else []
     for section in sections:
         heading = section.heading
-        for text in _split(_BLANK_LINES.sub("\n", section.text)):
+        for text in _split(section.text):
             passages.append(Passage(heading.text if heading else None, heading.slug if heading else None, text))
     return passages or [Passage(None, None, "")]
 

@@ -20,7 +20,7 @@ def pieces(text):
         ([Section(SETUP, " \n")], None, [(None, None, "")]),
         ([Section(SETUP, "")], "About it.", [(None, None, "About it.")]),
         ([Section(None, "Intro"), Section(SETUP, "Run")], None, [(None, None, "Intro"), ("Set up", "set-up", "Run")]),
-        ([Section(SETUP, "a\n\n \t\n  b")], "About", [(None, None, "About"), ("Set up", "set-up", "a\n  b")]),
+        ([Section(SETUP, "a\n\n \t\n  b")], "About", [(None, None, "About"), ("Set up", "set-up", "a\n\n \t\n  b")]),
     ],
 )
 def test_passages_follow_the_description_and_the_headings(sections, description, passages):

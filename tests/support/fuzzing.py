@@ -16,6 +16,8 @@ MARKDOWN = [
     *("!!! ", "??? ", '=== "', ":::", "///", "note", "import {", "import a from ", "export ", "{{<", "{{%", ">}}"),
     *("%}}", "{/*", "*/}", "{*", "*}", "{!", "<A", "<div", "</A>", "/>", "<b id=1>", "title=", "```", "~~~", "# "),
     *("[^", "](", "{ #", "---\n", "+++\n", "a: ", "- ", "1. ", "    ", "\n\n", "<!--", "\x1b[", "é", "数", "\xa0"),
+    *("{%", "%}", "{% raw %}", "{{", "}}", "[[", "]]", "{:", "{ a=", "++", "http://", "{{< highlight >}}", "{{< /"),
+    *("highlight >}}", "{% comment %}", "<p>", "<a b={", "```console\n", "::: a.b", ": ", "> ", "{{</*"),
     *"\n\t `'\"{}[]()<>|*_#:/\\.=&-a1",
 ]
 # The pieces that cases are made of, for each kind of file.
@@ -46,7 +48,9 @@ def check_case(case):
     for page in compile_text(*write_case(case, 200)):
         lines = page.text.count("\n") + 1
         assert all(each.line < lines for each in (*page.headings, *page.links)), case
-        assert "<script" not in render_html(page.text, page.dialect, None).fill(lambda target, is_image: target), case
+        assert "<script" not in render_html(page.text, page.dialect, page.title, None).fill(
+            lambda target, is_image: target
+        ), case
 
 
 def measure(case, size):
