@@ -11,7 +11,8 @@ from dulwich.repo import Repo
 
 from dmr.foundation.errors import SourceError
 from dmr.sources.budget import Budget
-from dmr.sources.source import SUBMODULE, SYMLINK, VENDORED_FOLDERS, check_size
+from dmr.sources.history import MAX_DEPTH, History
+from dmr.sources.source import SUBMODULE, SYMLINK, VENDORED_FOLDERS, Change, check_size
 
 
 class Objects(Protocol):
@@ -21,7 +22,13 @@ class Objects(Protocol):
 
     def fetch_blobs(self, blobs: Collection[ObjectID]) -> None: ...
 
+    def fetch_history(self, depth: int) -> bool:
+        """Commits and trees, that far back from the tip. Returns whether a greater depth could give more."""
+
     def get(self, sha: ObjectID) -> ShaFile: ...
+
+    def find(self, sha: ObjectID) -> ShaFile | None:
+        """Only if it is at hand."""
 
     def export(self, objects: Collection[ShaFile]) -> bytes | None: ...
 
@@ -46,6 +53,12 @@ class LocalObjects:
     def fetch_blobs(self, blobs: Collection[ObjectID]) -> None:
         """They are at hand."""
 
+    def fetch_history(self, depth: int) -> bool:
+        return False
+
+    def find(self, sha: ObjectID) -> ShaFile | None:
+        return self.get(sha) if sha in self._repository.object_store else None
+
     def get(self, sha: ObjectID) -> ShaFile:
         try:
             return self._repository.object_store[sha]
@@ -65,6 +78,7 @@ class GitSource:
         self._ref = ref
         self._budget = budget
         self._tip = ObjectID(b"")
+        self._commit = Commit()
         self._blobs: dict[str, ObjectID] = {}
         self._walked: dict[ObjectID, ShaFile] = {}
 
@@ -85,7 +99,7 @@ class GitSource:
             commit = self._objects.get(commit.object[1])
         if not isinstance(commit, Commit):
             raise SourceError("The ref does not name a commit.")
-        self._walked[commit.id] = commit
+        self._commit = self._walked[commit.id] = commit
         listing: dict[str, str | None] = {}
         trees, listed = [("", commit.tree)], 0
         while trees:
@@ -116,6 +130,20 @@ class GitSource:
         content = self._objects.get(self._blobs[path]).as_raw_string()
         check_size(len(content))
         return content
+
+    def read_link(self, path: str) -> str:
+        return self.read(path).decode(errors="replace")
+
+    def find_changes(self, paths: Collection[str]) -> dict[str, Change]:
+        changes: dict[str, Change] = {}
+        # After a push the changes are in the last few commits, so a little history is asked for first.
+        for depth in (16, 256, MAX_DEPTH + 1):
+            has_more = bool(self._commit.parents) and self._objects.fetch_history(depth)
+            left = [path for path in paths if path in self._blobs and path not in changes]
+            changes |= History(self._objects.find, left, self._budget.check).find_changes(self._commit)
+            if not has_more or changes.keys() >= set(left):
+                break
+        return changes
 
     def export_trees(self) -> bytes | None:
         return self._objects.export(self._walked.values())

@@ -6,6 +6,7 @@ new. Objects are kept in an unnamed temporary file, so nothing stays on disk how
 """
 
 import io
+import itertools
 import ssl
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -83,6 +84,16 @@ class RemoteObjects:
             return
         for start in range(0, len(missing), BLOBS_PER_REQUEST):
             self._fetch(missing[start : start + BLOBS_PER_REQUEST])
+
+    def fetch_history(self, depth: int) -> bool:
+        known = len(self._places)
+        self._fetch([self._tip], haves=[self._tip], depth=depth, filter_spec=b"blob:none")
+        kinds = [kind for kind, _, _ in itertools.islice(self._places.values(), known, None)]
+        # A server that cannot leave blobs out would send every old version of every file.
+        return Commit.type_num in kinds and _BLOB_TYPE not in kinds
+
+    def find(self, sha: ObjectID) -> ShaFile | None:
+        return self.get(sha) if sha in self._places else None
 
     def get(self, sha: ObjectID) -> ShaFile:
         if sha not in self._places:

@@ -1,15 +1,22 @@
 """What a sync needs from a folder or a git repository."""
 
 from collections.abc import Collection
-from typing import Protocol
+from datetime import datetime
+from typing import NamedTuple, Protocol
 
 from dmr.foundation.errors import InvalidArgument
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 # Other people's code, which is never documentation of the repository itself.
 VENDORED_FOLDERS = frozenset({".git", "node_modules", ".venv", ".tox", "site-packages", "__pycache__"})
-SYMLINK = "It is a symbolic link, and those are never followed."
+SYMLINK = "It is a symbolic link, which is followed only to a file of the repository that may be read."
 SUBMODULE = "It is a submodule, and those are never followed."
+
+
+class Change(NamedTuple):
+    time: datetime
+    # None for a file's own time on disk.
+    commit: str | None
 
 
 class Source(Protocol):
@@ -26,6 +33,12 @@ class Source(Protocol):
     def hash(self, path: str) -> str: ...
 
     def read(self, path: str) -> bytes: ...
+
+    def read_link(self, path: str) -> str:
+        """Where a symbolic link points, as it is written."""
+
+    def find_changes(self, paths: Collection[str]) -> dict[str, Change]:
+        """When each file last changed. One whose time is not known is left out."""
 
     def export_trees(self) -> bytes | None:
         """What the next sync should be given to fetch less."""
