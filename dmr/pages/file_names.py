@@ -2,6 +2,8 @@
 
 import posixpath
 
+from dmr.pages.languages import is_language
+
 MARKDOWN_EXTENSIONS = (".md", ".mdx", ".markdown")
 DOCS_FOLDERS = ("docs", "doc", "documentation")
 IMAGE_TYPES = {
@@ -19,8 +21,25 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith(MARKDOWN_EXTENSIONS)
 
 
+def is_page_name(path: str) -> bool:
+    """Whether a file of that name would be one page."""
+    return is_markdown(path)
+
+
 def without_extension(path: str) -> str:
-    return path.rpartition(".")[0] if is_markdown(path) else path
+    return path.rpartition(".")[0] if is_page_name(path) else path
+
+
+def find_stem(path: str) -> str:
+    """The path without its extension and its language: a/b for a/b.fr.md."""
+    stem = without_extension(path)
+    name, _, suffix = stem.rpartition(".")
+    return name if stem != path and posixpath.basename(name) and is_language(suffix) else stem
+
+
+def is_index(path: str) -> bool:
+    """Whether the page stands for its folder."""
+    return posixpath.basename(find_stem(path)).lower() in ("index", "_index", "readme")
 
 
 def find_image_type(path: str) -> str | None:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dmr.foundation.errors import NotFound
+from dmr.pages.anchors import Anchors
 
 # Raise it whenever the same file would give another page, passage or term. Workers then compile stored pages again.
 COMPILER_VERSION = 2
@@ -27,6 +28,21 @@ class Link(NamedTuple):
     is_image: bool = False
 
 
+class Origin(NamedTuple):
+    """From this line of a page's text on, the lines come from that file, beginning at that line (from 1)."""
+
+    line: int
+    file: str
+    file_line: int
+
+
+class BrokenInclude(NamedTuple):
+    file: str
+    line: int
+    written: str
+    cause: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Page:
     path: str
@@ -44,7 +60,7 @@ class Page:
     body_start: int
     # The page's Markdown, when that is not simply the rest of the source.
     converted: str | None
-    # Which additions to Markdown the text may hold, such as "mdx".
+    # Which additions to Markdown the text may hold: "markdown" for the usual ones, "mdx", or "commonmark" for none.
     dialect: str
     headings: list[Heading]
     # Each name that a link's #fragment may use, besides the headings' slugs, with its line.
@@ -70,6 +86,9 @@ class Page:
             each for each in self.headings if each.text.casefold() in names or each.slug in names
         ]
         if not matching:
+            slug = Anchors(((each.text, each.slug) for each in self.headings), {}).find(wanted)
+            matching = [each for each in self.headings if each.slug == slug]
+        if not matching:
             raise NotFound("The document has no such section. Read it without `section` to see its headings.")
         start = matching[0]
         ends = (each.line for each in self.headings if each.line > start.line and each.depth <= start.depth)
@@ -88,6 +107,10 @@ class StoredPage(Page):
     # Its address below /owner/name/.
     route: str
     updated_at: datetime
+    # Whether that is when its files changed. Otherwise it is when a sync first saw them so.
+    is_dated: bool
+    language: str | None
+    version: str | None
     compiler_version: int
 
 

@@ -1,7 +1,8 @@
 """From a Markdown file's bytes to its frontmatter, text and structure."""
 
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import webencodings
 
@@ -10,7 +11,7 @@ from dmr.pages.dialects import to_commonmark
 from dmr.pages.emoji import replace_emoji
 from dmr.pages.file_names import without_extension
 from dmr.pages.frontmatter import Frontmatter, read_frontmatter
-from dmr.pages.page import PLAIN_TEXT
+from dmr.pages.page import PLAIN_TEXT, BrokenInclude, Origin
 from dmr.pages.structure import Section, Structure, read_structure
 
 
@@ -25,6 +26,15 @@ class Draft:
     dialect: str
     # The page's Markdown, when that is not simply the rest of the source.
     converted: str | None = None
+    # For a page whose frontmatter and headings give none.
+    title: str = ""
+    # Where the lines of `converted` came from.
+    origins: list[Origin] = field(default_factory=list)
+    # The files that it includes, and the includes that failed.
+    included: list[str] = field(default_factory=list)
+    broken_includes: list[BrokenInclude] = field(default_factory=list)
+    # What its format knows that bears on the whole site, such as a table of contents. It must be JSON.
+    facts: dict[str, Any] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
@@ -34,6 +44,9 @@ class Draft:
     def first_line(self) -> int:
         """The line of the source, from 1, on which the body begins."""
         return self.source.count("\n", 0, self.frontmatter.body_start) + 1
+
+    def list_origins(self) -> list[Origin]:
+        return self.origins or [Origin(0, self.path, self.first_line)]
 
 
 def decode(content: bytes) -> str:
@@ -67,5 +80,7 @@ def find_title(draft: Draft, structure: Structure) -> str:
     headings = (heading.text for heading in structure.headings if heading.depth == 1 and heading.text)
     stem = posixpath.basename(without_extension(draft.path))
     return replace_emoji(
-        " ".join((draft.frontmatter.text("title") or structure.html_title or next(headings, stem)).split())
+        " ".join(
+            (draft.frontmatter.text("title") or structure.html_title or next(headings, draft.title or stem)).split()
+        )
     )

@@ -54,9 +54,12 @@ class Values:
     written: dict[KeyPath, str] = field(default_factory=dict)
 
 
-def load_yaml(text: str, limits: Limits) -> Values:
-    """Raises YamlError. A number that JSON would respell, such as 1.10 or .nan, stays text."""
-    reader = _Reader(yaml.parse(text, Loader=yaml.CSafeLoader), limits)
+def load_yaml(text: str, limits: Limits, *, repeats_keys: bool = False) -> Values:
+    """Raises YamlError. A number that JSON would respell, such as 1.10 or .nan, stays text.
+
+    With `repeats_keys`, the last of a repeated key counts, as it does for most site generators.
+    """
+    reader = _Reader(yaml.parse(text, Loader=yaml.CSafeLoader), limits, repeats_keys)
     try:
         return reader.read_document()
     except yaml.MarkedYAMLError as error:
@@ -73,7 +76,8 @@ def storable(text: str) -> str:
 
 
 class _Reader:
-    def __init__(self, events: Iterator[Any], limits: Limits) -> None:
+    def __init__(self, events: Iterator[Any], limits: Limits, repeats_keys: bool) -> None:
+        self._repeats_keys = repeats_keys
         self._events = events
         self._limits = limits
         self._lines: dict[KeyPath, int] = {}
@@ -124,7 +128,7 @@ class _Reader:
             if not isinstance(event, yaml.ScalarEvent):
                 raise _refusal("a key is not plain text (quote a value that begins with a brace)", event)
             key = storable(event.value)
-            if key in mapping:
+            if key in mapping and not self._repeats_keys:
                 raise _refusal("a key is repeated", event)
             self._characters += len(key)
             self._lines[(*path, key)] = _line(event)
