@@ -1,0 +1,44 @@
+"""Reads a generator's configuration as data. Whatever has the wrong shape reads as absent."""
+
+import json
+import tomllib
+from typing import Any
+
+from dmr.foundation.errors import InvalidArgument
+from dmr.pages.files import Files
+from dmr.pages.yaml_values import Limits, YamlError, load_yaml, storable
+
+_LIMITS = Limits(depth=60, values=500_000, aliases=1000, characters=20_000_000)
+
+
+def load_config(files: Files, path: str) -> Any:
+    """JSON, TOML or YAML. A YAML tag such as !ENV or !!python/name is ignored. Raises InvalidArgument."""
+    try:
+        text = files.read_text(path)
+        if path.endswith(".json"):
+            return json.loads(text)
+        return tomllib.loads(text) if path.endswith(".toml") else load_yaml(text, _LIMITS, repeats_keys=True).root
+    except json.JSONDecodeError as error:
+        raise InvalidArgument(f"{path} is not valid JSON (line {error.lineno}).") from error
+    except ValueError as error:
+        raise InvalidArgument(f"{path} cannot be read: {str(error)[:200]}.") from error
+    except YamlError as error:
+        raise InvalidArgument(f"{path} cannot be read: {error.reason} (line {error.line}).") from error
+
+
+def load_mapping(files: Files, path: str) -> dict[str, Any]:
+    if not isinstance(value := load_config(files, path), dict | None):
+        raise InvalidArgument(f"{path} is not a mapping of keys to values.")
+    return value or {}
+
+
+def as_mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def as_text(value: Any, default: str = "") -> str:
+    return storable(str(value)).strip()[:1000] if type(value) in (str, int, float) else default

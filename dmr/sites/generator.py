@@ -1,0 +1,75 @@
+"""What a site generator's module provides."""
+
+import posixpath
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from dmr.pages.files import Files
+from dmr.pages.includes import Form
+from dmr.pages.site import Site
+
+
+class PageFacts(NamedTuple):
+    """What arranging a site needs to know of a page, so that it need not be parsed again."""
+
+    title: str
+    # Some keys of its frontmatter in lower case, what it includes, and what its format adds.
+    facts: Mapping[str, Any]
+
+    def text(self, *keys: str) -> str:
+        values = (self.facts.get(key) for key in keys)
+        return next((str(value).strip() for value in values if type(value) in (str, int, float)), "")
+
+    def number(self, *keys: str) -> float | None:
+        return float(text) if re.fullmatch(r"-?\d{1,9}(?:\.\d+)?", text := self.text(*keys)) else None
+
+
+Pages = Mapping[str, PageFacts]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """In a site's navigation: a page, or a group with a label and children, whose own page comes first if it has
+    one.
+    """
+
+    path: str | None = None
+    label: str = ""
+    children: list["Entry"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Generator:
+    # Matches the path of its configuration file.
+    marker: re.Pattern[str]
+    # Given that path and every page's: the sites that it describes. Raises InvalidArgument if it is broken.
+    read_sites: Callable[[str, Sequence[str], Files], list[Site]]
+    # The navigation of one site's pages. Empty when no data gives one. Raises InvalidArgument if that is broken.
+    read_order: Callable[[Site, Pages, Files], list[Entry]] = lambda site, pages, files: []
+    # Old addresses, each with the address or the file that it now leads to.
+    read_redirects: Callable[[Site, Files], dict[str, str]] = lambda site, files: {}
+    includes: Sequence[Form] = ()
+
+
+def any_holds(pages: Sequence[str], folder: str) -> bool:
+    return not folder or any(path.startswith(f"{folder}/") for path in pages)
+
+
+def list_subfolders(pages: Sequence[str], folder: str) -> list[str]:
+    """The names of the folders directly in `folder` that hold pages."""
+    prefix = posixpath.join(folder, "")
+    inside = (path.removeprefix(prefix) for path in pages if path.startswith(prefix))
+    return sorted({path.partition("/")[0] for path in inside if "/" in path})
+
+
+def list_labels(pages: Pages) -> dict[str, list[tuple[str, str]]]:
+    """For each name that a link may use anywhere in its site: the pages that define it, with the anchor in each."""
+    labels: dict[str, list[tuple[str, str]]] = {}
+    for path, page in sorted(pages.items()):
+        for name, anchor in page.facts.get("labels", {}).items():
+            labels.setdefault(name, []).append((path, anchor))
+        if uid := page.text("uid"):
+            labels.setdefault(uid, []).append((path, ""))
+    return labels

@@ -1,0 +1,120 @@
+"""Hugo."""
+
+import dataclasses
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from dmr.pages.dialects.tags import TAG, read_tag
+from dmr.pages.files import Files
+from dmr.pages.includes import Form, Include, Including
+from dmr.pages.site import Site, join_folder
+from dmr.sites.config_files import as_mapping, as_text, load_mapping
+from dmr.sites.folder_order import order_by_folder
+from dmr.sites.generator import Entry, Generator, Pages, any_holds, list_subfolders
+
+_FORMATS = ("toml", "yaml", "yml", "json")
+
+
+def read_sites(config: str, pages: Sequence[str], files: Files) -> list[Site]:
+    folder = posixpath.dirname(config)
+    home = folder.removesuffix("config/_default").rstrip("/")
+    # Many programs have a config.yaml.
+    if posixpath.basename(config).startswith("config") and not any_holds(pages, join_folder(home, "content")):
+        return []
+    values = _lower_keys(load_mapping(files, config))
+    languages = as_mapping(values.get("languages"))
+    if home != folder and (separate := files.find([f"{folder}/languages.{each}" for each in _FORMATS])):
+        languages = load_mapping(files, separate)
+    default = as_text(values.get("defaultcontentlanguage"), "en")
+    root = join_folder(home, as_text(values.get("contentdir"), "content"))
+    site = Site(
+        "hugo",
+        config,
+        root,
+        home,
+        as_text(values.get("baseurl")),
+        serves_folders=values.get("uglyurls") is not True,
+        asset_folders=[join_folder(home, name) for name in ("static", "assets")],
+        languages=[default, *(code for code in languages if code != default)] if languages else [],
+        options={"languages_in_addresses": bool(languages)},
+    )
+    folders = {code: as_text(_lower_keys(as_mapping(each)).get("contentdir")) for code, each in languages.items()}
+    roots = {code: join_folder(home, each) for code, each in folders.items() if each}
+    if not roots and default in list_subfolders(pages, root):
+        # The languages' folders are mounted, which a module's configuration may do.
+        roots = {
+            code: join_folder(root, code) for code in list_subfolders(pages, root) if code in (default, *languages)
+        }
+    if not roots:
+        return [site]
+    roots.setdefault(default, root)
+    return [
+        dataclasses.replace(
+            site, root=each, language=code, languages=[default], twin_root=None if code == default else roots[default]
+        )
+        for code, each in roots.items()
+    ]
+
+
+def read_order(site: Site, pages: Pages, files: Files) -> list[Entry]:
+    """By weight, where none or 0 comes last, then the newest first, then by title."""
+
+    def key(path: str, page: str | None) -> tuple[Any, ...]:
+        if page is None:
+            return True, 0, [1], posixpath.basename(path).lower()
+        facts = pages[page]
+        newest_first = [*(-ord(character) for character in facts.text("date")), 1]
+        weight = facts.number("weight") or 0
+        return not weight, weight, newest_first, (facts.text("linktitle") or facts.title).lower()
+
+    # Each language that is told by its files' names has weights of its own.
+    by_language: dict[str, list[str]] = {}
+    for path in pages:
+        suffix = path.rsplit(".", 2)[-2]
+        by_language.setdefault(suffix if suffix in site.languages[1:] else "", []).append(path)
+    return [
+        entry
+        for paths in by_language.values()
+        for entry in order_by_folder(paths, site.root, pages, labels={}, key=key)
+    ]
+
+
+def _lower_keys(values: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in values.items()}
+
+
+def _read_include(found: re.Match[str], including: Including) -> list[Include] | None:
+    if not (written := TAG.fullmatch(found[0])):
+        return None
+    tag, site = read_tag(written, {}), including.site
+    if not (path := tag.first("file", "path", "page", "src", "filename") or "".join(tag.words[:1])):
+        return None
+    folders = [
+        site.root,
+        site.home,
+        *(join_folder(site.root, name) for name in ("includes", "examples")),
+        *site.asset_folders,
+    ]
+    stems = [including.beside(path), *(join_folder(folder, path) for folder in folders), *including.around(path)]
+    stems = [*stems[1:], stems[0]] if path.startswith("/") else stems
+    paths = [stem + ending for stem in stems for ending in ("", ".md", "/index.md", "/_index.md")]
+    is_code = tag.first("code") == "true" or tag.name.startswith("code")
+    language = tag.first("lang", "language", "highlight")
+    return [Include(path, paths, language=language if is_code or language else None)]
+
+
+GENERATOR = Generator(
+    re.compile(r"(?:^|/)(?:hugo|config)\.(?:toml|ya?ml|json)$"),
+    read_sites,
+    read_order,
+    includes=[
+        Form(
+            "{{",
+            re.compile(r"\{\{[<%]\s*+(?:include|readfile|readFile|code_sample|codenew)\s[^{}]*[>%]\}\}"),
+            _read_include,
+            in_fences=True,
+        )
+    ],
+)

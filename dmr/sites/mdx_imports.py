@@ -1,0 +1,103 @@
+"""MDX's way to include, which Docusaurus and Mintlify share: import a file, then use it as a tag."""
+
+import re
+
+from dmr.foundation.errors import InvalidArgument
+from dmr.pages import excerpts
+from dmr.pages.dialects.tags import BRACES, TAG, read_tag
+from dmr.pages.includes import Form, Include, Including
+from dmr.pages.site import join_folder
+
+_RAW_LOADER = r"!{0,2}raw-loader[^!'\"\n]*+!"
+_IMPORT = re.compile(
+    (
+        rf"""^import ++(\w++)(?:, *+\{{[^{{}}]*+\}})? ++from ++['"]({_RAW_LOADER}[^'"\n]++"""
+        rf"""|[^'"\n]+\.mdx?)['"];? *+(?:\n|\Z)"""
+    ),
+    re.MULTILINE,
+)
+_ATTRIBUTES = rf"""(?:"[^"]*+"|'[^']*+'|{BRACES}|[^<>"'{{])*+"""
+_PROP = re.compile(r"(=?)(?<![$\\])\{ ?(?:props\.)?(\w++) ?\}")
+
+
+def _list_imports(including: Including) -> dict[str, str]:
+    if "imports" not in including.notes:
+        including.notes["imports"] = dict(_IMPORT.findall(including.text))
+    return including.notes["imports"]
+
+
+def _list_paths(written: str, including: Including) -> list[str]:
+    path, site = re.sub(_RAW_LOADER, "", written), including.site
+    if path.startswith(("@site/", "/")):
+        path = path.removeprefix("@site")
+        return [join_folder(site.home, path), *including.around(path)]
+    return [including.beside(path)]
+
+
+def _read_use(found: re.Match[str], including: Including) -> list[Include] | None:
+    if not (opening := TAG.match(found[0])):
+        return None
+    tag = read_tag(opening, {})
+    if tag.name == "Snippet" and (file := tag.first("file")):
+        return [
+            Include(
+                file, [path for name in ("snippets", "_snippets") for path in _list_paths(f"/{name}/{file}", including)]
+            )
+        ]
+    if not (written := _list_imports(including).get(tag.name)):
+        return None
+    props = tag.attributes | {"children": (found["children"] or "").strip()}
+
+    def fill(prop: re.Match[str]) -> str:
+        if prop[2] not in props:
+            return prop[0]
+        return f'="{props[prop[2]]}"' if prop[1] else props[prop[2]]
+
+    return [Include(written, _list_paths(written, including), edit=lambda text: _PROP.sub(fill, text))]
+
+
+def _read_code_block(found: re.Match[str], including: Including) -> list[Include] | None:
+    if not (opening := TAG.match(found[0])) or not (
+        written := found["required"] or _list_imports(including).get(found["name"])
+    ):
+        return None
+    tag = read_tag(opening, {})
+    language = tag.first("language", "className").removeprefix("language-")
+    return [Include(written, _list_paths(written, including), language=language, title=tag.first("title"))]
+
+
+def _read_constants(found: re.Match[str], including: Including) -> list[Include]:
+    """`import { version } from "/snippets/names.mdx"` is replaced by the strings that the file exports."""
+
+    def cut(lines: excerpts.Lines) -> excerpts.Lines:
+        names = "|".join(re.findall(r"\w+", found[1]))
+        if kept := [each for each in lines if re.match(rf"""export const (?:{names}) *= *["'`]""", each[1])]:
+            return kept
+        raise InvalidArgument("It exports no such string.")
+
+    return [Include(found[2], _list_paths(found[2], including), cut, is_optional=True)]
+
+
+FORMS = [
+    Form("import ", _IMPORT, lambda found, including: []),
+    Form(
+        "import ",
+        re.compile(r"""^import ++\{([\w, ]++)\} ++from ++['"]([^'"\n]+\.mdx?)['"];?""", re.MULTILINE),
+        _read_constants,
+    ),
+    Form(
+        "raw-loader",
+        re.compile(
+            rf"""<CodeBlock\b{_ATTRIBUTES}>\s*+\{{(?:require\(['"](?P<required>[^'"]++)['"]\)[.\w]*+|(?P<name>\w++)[.\w()]*+)\}}\s*+</CodeBlock>"""
+        ),
+        _read_code_block,
+    ),
+    *(
+        Form(
+            hint,
+            re.compile(rf"<(?P<name>{name})\b{_ATTRIBUTES}(?:(?<=/)>|>(?P<children>[^<]*+)</(?P=name)>)"),
+            _read_use,
+        )
+        for hint, name in (("import ", r"(?!CodeBlock\b|Snippet\b)[A-Z]\w*+"), ("<Snippet", "Snippet"))
+    ),
+]

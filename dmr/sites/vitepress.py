@@ -1,0 +1,94 @@
+"""VitePress."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from dmr.pages import excerpts
+from dmr.pages.files import Files
+from dmr.pages.includes import Form, Include, Including
+from dmr.pages.links import normalise_address
+from dmr.pages.site import Site, join_folder
+from dmr.sites.config_files import as_items, as_text
+from dmr.sites.generator import Entry, Generator, Pages
+from dmr.sites.script_data import Script
+
+_TARGET = r"(?P<path>[^\s#{}\[<>]+?)(?:#(?P<region>[\w.-]++))?"
+
+
+def read_sites(config: str, pages: Sequence[str], files: Files) -> list[Site]:
+    script, home = Script(files.read_text(config)), config.rpartition(".vitepress/")[0].rstrip("/")
+    root = join_folder(home, script.find_text("srcDir") or "")
+    return [
+        Site(
+            "vitepress",
+            config,
+            root,
+            home,
+            script.find_text("hostname") or "",
+            asset_folders=[join_folder(root, "public")],
+        )
+    ]
+
+
+def read_order(site: Site, pages: Pages, files: Files) -> list[Entry]:
+    def read(item: Any, base: str) -> list[Entry]:
+        if isinstance(item, list):
+            return [entry for each in item for entry in read(each, base)]
+        if not isinstance(item, dict):
+            return []
+        # A mapping from folders to their sidebars.
+        if not item.keys() & {"text", "link", "items"}:
+            return read(list(item.values()), base)
+        base, link = as_text(item.get("base"), base), as_text(item.get("link"))
+        stem = join_folder(site.root, normalise_address(base + link).removesuffix(".md"))
+        path = next((each for each in (f"{stem}.md", posixpath.join(stem, "index.md")) if link and each in pages), None)
+        return [Entry(path, as_text(item.get("text")), read(as_items(item.get("items")), base))]
+
+    return read(Script(files.read_text(site.config)).find_all("sidebar"), "")
+
+
+def _read_include(found: re.Match[str], including: Including) -> list[Include]:
+    path, site, is_code = found["path"], including.site, found[0].startswith("<<<")
+    paths = [including.beside(path)]
+    if path.startswith("@"):
+        paths = [join_folder(site.root, path[1:]), join_folder(site.home, path[1:]), *including.around(path[1:])]
+    excerpt: excerpts.Excerpt = excerpts.whole
+    if name := found["region"]:
+        excerpt = excerpts.region(
+            rf"#? ?region {re.escape(name)}(?![\w-])",
+            rf"#? ?endregion(?: {re.escape(name)}(?![\w-])|\W*$)",
+            r"#(?:end)?region\b",
+        )
+    if not is_code:
+        excerpt = excerpts.by_numbers(found["options"].replace(",", ":")) if found["options"] else excerpt
+        return [Include(path, paths, excerpt)]
+    language = re.search(r"[a-z][\w#+]*", found["options"] or "")
+    return [Include(path, paths, excerpt, language[0] if language else "", found["title"] or "")]
+
+
+GENERATOR = Generator(
+    re.compile(r"(?:^|/)\.vitepress/config(?:/index)?\.m?[jt]s$"),
+    read_sites,
+    read_order,
+    includes=[
+        Form(
+            "<<<",
+            re.compile(
+                (
+                    rf"(?<![^\s>])<<< ++(?=[@.\w]*+/){_TARGET} ?(?:\{{(?P<options>[^{{}}\n]*+)\}})?(?: *+\["
+                    rf"(?P<title>[^\]\n]*+)\])? *+$"
+                ),
+                re.MULTILINE,
+            ),
+            _read_include,
+        ),
+        Form(
+            "@include:",
+            re.compile(rf"<!-- *+@include: *+{_TARGET}(?:\{{(?P<options>[\d,]*+)\}})? *+-->"),
+            _read_include,
+            in_fences=True,
+        ),
+    ],
+)
