@@ -1,24 +1,18 @@
 """What a format is given, and what it gives back."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from dmr.foundation.errors import InvalidArgument
+from dmr.pages.files import Files
 from dmr.pages.parsing import Draft
-
-# Gives another file of the repository, or None for one that is off limits. Raises InvalidArgument with the cause.
-ReadFile = Callable[[str], bytes | None]
-
-
-class NotFetched(InvalidArgument):
-    """From a ReadFile while stored pages are compiled again: the file may exist, but no sync has kept it."""
+from dmr.pages.site import Site
 
 
 @dataclass(frozen=True)
 class SourceFile:
     path: str
     text: str
-    read: ReadFile
+    site: Site
+    files: Files
     # Whether it gave pages at the last sync. If so, a file that now looks like something else is broken.
     had_pages: bool = False
 

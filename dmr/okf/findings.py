@@ -30,6 +30,7 @@ _MESSAGES = {
         "h1-missing": "The body has no level-1 heading.",
         "h1-multiple": "The body has more than one level-1 heading.",
         "link-broken": "This link leads to nothing in the bundle.",
+        "anchor-broken": "The page that this link leads to has no such heading or anchor.",
         "reserved-frontmatter": "Of the reserved files, only the bundle's root index.md may have frontmatter.",
         "log-order": "Entries of log.md go latest first.",
         "version-invalid": "okf_version must be a quoted major.minor, in the bundle's root index.md.",

@@ -6,8 +6,9 @@ from urllib.parse import quote
 from dmr.okf.bundle import Bundle
 from dmr.okf.findings import Findings
 from dmr.okf.lifecycle import list_field_paths
-from dmr.pages.links import Resolver, is_external
+from dmr.pages.links import is_external
 from dmr.pages.parsing import Draft
+from dmr.pages.resolver import Resolver
 from dmr.pages.structure import Structure
 
 # Resolving happens outside the sandbox, where it holds up other calls.
@@ -55,3 +56,5 @@ def check_links(path: str, links: list[WrittenLink], bundle: Bundle, resolver: R
         )
         if targets and all(broken):
             findings.add("link-broken", link.line, key=link.key, excerpt=link.target, suggestion=_ADVICE)
+        elif targets and targets[0].lacks_anchor:
+            findings.add("anchor-broken", link.line, key=link.key, excerpt=link.target)

@@ -11,42 +11,43 @@ from dmr.okf.concept import is_reserved, is_set
 from dmr.okf.field_checks import FieldChecks
 from dmr.okf.findings import Finding, Findings
 from dmr.okf.link_checks import MAX_CHECKED_LINKS, WrittenLink, check_links, list_links
-from dmr.pages.links import Resolver
 from dmr.pages.parsing import Draft, draft_markdown, find_title, parse_text
+from dmr.pages.resolver import Resolver
 from dmr.pages.structure import Structure
 
 MAX_CONTENT_BYTES = 256_000
 
 
 class Checked(NamedTuple):
+    """A document of which all is checked but its links."""
+
     findings: list[Finding]
     links: list[WrittenLink]
+    # Each heading's text and slug, and its other anchors. None when its body could not be parsed.
+    anchors: tuple[list[tuple[str, str]], dict[str, int]] | None = None
 
 
-def validate_document(
-    sandbox: Sandbox,
-    path: str,
-    text: str,
-    bundle: Bundle,
-    resolver: Resolver | None,
-    *,
-    wait_seconds: float | None = None,
-) -> list[Finding]:
-    """Sorted by severity, then line. The document is valid when none is an error.
-
-    Without a resolver, links are not checked. Raises Unavailable when there is no sandbox to be had.
-    """
-    cause, seconds = None, seconds_for(len(text))
+def check_in_sandbox(
+    sandbox: Sandbox, path: str, text: str, bundle: Bundle, *, wait_seconds: float | None = None
+) -> Checked:
+    """Raises Unavailable when there is no sandbox to be had."""
+    seconds = seconds_for(len(text))
     try:
-        checked = sandbox.run(check_document, path, text, bundle, True, seconds=seconds, wait_seconds=wait_seconds)
+        return sandbox.run(check_document, path, text, bundle, True, seconds=seconds, wait_seconds=wait_seconds)
     except JobFailed as failure:
-        cause = f"A sync would serve it as plain text, because {failure}."
         checked = sandbox.run(check_document, path, text, bundle, False, seconds=seconds, wait_seconds=wait_seconds)
+        findings = Findings(checked.findings)
+        findings.add("checks-incomplete", None, suggestion=f"A sync would serve it as plain text, because {failure}.")
+        return Checked(findings.sorted(), checked.links)
+
+
+def list_findings(checked: Checked, path: str, bundle: Bundle, resolver: Resolver | None) -> list[Finding]:
+    """Sorted by severity, then line. The document is valid when none is an error. Links need a resolver."""
     findings = Findings(checked.findings)
     if resolver:
         check_links(path, checked.links, bundle, resolver, findings)
-    if cause or len(checked.links) > MAX_CHECKED_LINKS:
-        findings.add("checks-incomplete", None, suggestion=cause or "Split the document.")
+    if len(checked.links) > MAX_CHECKED_LINKS:
+        findings.add("checks-incomplete", None, suggestion="Split the document.")
     return findings.sorted()
 
 
@@ -69,7 +70,8 @@ def check_document(path: str, text: str, bundle: Bundle, with_body: bool) -> Che
         if with_body and not document.frontmatter.fault:
             body.check_concept()
     fields.check_version(at_root=at_root)
-    return Checked(findings.sorted(), list_links(document, structure))
+    headings = [(heading.text, heading.slug) for heading in structure.headings]
+    return Checked(findings.sorted(), list_links(document, structure), (headings, structure.anchors))
 
 
 def read_version(text: str) -> str | None:

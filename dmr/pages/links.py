@@ -1,18 +1,17 @@
-"""The one link resolver: it works out what a link or an image means, for the portal, the tools and the validator."""
+"""Links as they are written: their parts, and the paths and addresses that they spell."""
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
-from dmr.pages.file_names import find_image_type, is_markdown, without_extension
+from dmr.pages.file_names import find_image_type, find_stem
+from dmr.pages.site import Site, join_folder
 from dmr.pages.yaml_values import storable
 
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:|//")
-_FOLDER_PAGES = ("index", "README", "_index")
-# No extension and no capital, unlike LICENSE or Makefile.
-_FOLDER_LIKE = re.compile(r"(?:^|/)[^/.A-Z]++$")
+# `ref:install` names a page and `label:install` a place in the site. Formats and shortcodes write them.
+NAMING_SCHEMES = ("ref:", "label:", "xref:")
 
 
 class Target(NamedTuple):
@@ -21,10 +20,12 @@ class Target(NamedTuple):
     # From the repository's root. For a missing target, the path that was most likely meant.
     path: str = ""
     anchor: str = ""
+    # The page exists, but has no such anchor.
+    lacks_anchor: bool = False
 
 
 def is_external(target: str) -> bool:
-    return _EXTERNAL.match(target) is not None
+    return _EXTERNAL.match(target) is not None and not target.startswith(NAMING_SCHEMES)
 
 
 def link_key(target: str, is_image: bool) -> str:
@@ -39,7 +40,7 @@ def join_path(target: str, path: str, root: str) -> str | None:
     """
     if is_external(target):
         return None
-    reference = _decode(target.partition("#")[0].partition("?")[0])
+    reference = decode_target(target.partition("#")[0].partition("?")[0])
     if not reference:
         return None
     folder = root if reference.startswith("/") else path.rpartition("/")[0]
@@ -49,81 +50,30 @@ def join_path(target: str, path: str, root: str) -> str | None:
     return "" if joined == "." else joined
 
 
-def list_image_paths(target: str, path: str, root: str) -> list[str]:
+def list_image_paths(target: str, path: str, site: Site) -> list[str]:
     """Where an image may be, best guess first. Generators serve a leading / from several folders."""
-    roots = (root, "", "static", "public") if target.startswith("/") else (root,)
-    found = (join_path(target, path, each) for each in roots)
+    if is_external(target) and site.url.startswith("http"):
+        target = f"/{target.removeprefix(site.url.rstrip('/'))}" if target.startswith(site.url) else target
+    target = target.removeprefix("pathname://")
+    if target.startswith(("@site/", "~/", "@/")):
+        return [each for each in [join_path(f"/{target.partition('/')[2]}", path, site.home)] if each]
+    if target.startswith("/"):
+        roots = (site.root, *site.asset_folders, "", "static", "public", join_folder(site.root, "public"))
+        # The address may begin with a language, or with the folder that the site is published in.
+        spellings = (target, f"/{target[1:].partition('/')[2]}") if site.generator else (target,)
+        found = [join_path(each, path, root) for each in spellings for root in roots]
+    else:
+        twins = [] if site.twin_root is None else [posixpath.join(site.twin_root, site.shorten(path))]
+        bases = [base for each in (path, *twins) for base in (each, f"{find_stem(each)}/")]
+        found = [join_path(target, base, site.root) for base in (bases if site.generator else bases[:1])]
     return list(dict.fromkeys(each for each in found if each and find_image_type(each)))
 
 
-class Resolver:
-    def __init__(
-        self, root: str, routes: Mapping[str, str], *, images: Collection[str] = (), files: Collection[str] | None
-    ) -> None:
-        """`root` is the docs folder, `routes` has each page's route by its path, and `images` are those stored.
-
-        `files` lists the whole repository. Where that is not known it is None, and a link is called missing only
-        if it looks like a page or a folder inside `root`.
-        """
-        self.routes = routes
-        self._root = root
-        self._pages = {route: path for path, route in routes.items()} | {path: path for path in routes}
-        self._folders = _list_folders(routes)
-        self._images = frozenset(images)
-        self._files = None if files is None else {*files, *_list_folders(files)}
-
-    def resolve(self, target: str, path: str, *, is_image: bool = False) -> Target:
-        """What a link or an image means on the page at `path`."""
-        if is_external(target):
-            return Target("external")
-        if is_image:
-            return self._resolve_image(target, path)
-        reference, _, fragment = target.partition("#")
-        anchor = _decode(fragment)
-        if not reference.partition("?")[0]:
-            return Target("page", path, anchor)
-        guesses = list(self._guess_paths(reference, path))
-        for guess in guesses:
-            if found := self._find_published(guess):
-                return found._replace(anchor=anchor)
-        file = self._find_file(guesses)
-        return Target("missing", next(iter(guesses), ""), anchor) if file is None else Target("file", file, anchor)
-
-    def _resolve_image(self, target: str, path: str) -> Target:
-        guesses = list_image_paths(target, path, self._root)
-        found = next((guess for guess in guesses if guess in self._images), None)
-        return Target("image", found) if found else Target("missing", next(iter(guesses), ""))
-
-    def _guess_paths(self, reference: str, path: str) -> Iterator[str]:
-        """Best first. Some generators serve a/b.md as a/b/, which moves relative links one level down."""
-        other = (path, "") if reference.startswith("/") else (f"{without_extension(path)}/", self._root)
-        for base, root in ((path, self._root), other):
-            if (guess := join_path(reference, base, root)) is not None:
-                yield guess
-
-    def _find_published(self, guess: str) -> Target | None:
-        names = (guess, guess.removesuffix(".html"), *(posixpath.join(guess, name) for name in _FOLDER_PAGES))
-        if page := next(filter(None, map(self._pages.get, names)), None):
-            return Target("page", page)
-        if guess in self._images:
-            return Target("image", guess)
-        return Target("folder", guess) if guess in self._folders else None
-
-    def _find_file(self, guesses: list[str]) -> str | None:
-        if self._files is not None or not guesses:
-            return next((guess for guess in guesses if guess in (self._files or ())), None)
-        likeliest = guesses[0]
-        is_inside = not self._root or likeliest.startswith(f"{self._root}/")
-        return None if is_inside and (is_markdown(likeliest) or _FOLDER_LIKE.search(likeliest)) else likeliest
+def normalise_address(address: str) -> str:
+    """guides/install for /guides/install/, guides/install.html and guides/install/index.html."""
+    address = posixpath.normpath(f"/{address}".replace("//", "/")).strip("/").removesuffix(".html")
+    return f"/{address}".removesuffix("/index")[1:]
 
 
-def _decode(text: str) -> str:
+def decode_target(text: str) -> str:
     return storable(unquote(text)) if "%" in text else text
-
-
-def _list_folders(paths: Collection[str]) -> set[str]:
-    folders = {""}
-    for path in paths:
-        while (path := path.rpartition("/")[0]) not in folders:
-            folders.add(path)
-    return folders

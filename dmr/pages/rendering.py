@@ -16,6 +16,7 @@ from pygments.util import ClassNotFound
 
 from dmr.pages.dialects import CommonMark, to_commonmark
 from dmr.pages.finishing import finish_html
+from dmr.pages.links import NAMING_SCHEMES
 from dmr.pages.page_html import PageHtml
 from dmr.pages.structure import CUSTOM_ANCHOR, OPTIONS, read_structure
 
@@ -66,7 +67,7 @@ def render_html(text: str, dialect: str, title: str, title_slug: str | None) -> 
         tags=_TAGS,
         attributes=_ATTRIBUTES,
         attribute_filter=filter_attribute,
-        url_schemes={"http", "https", "mailto", "ref", "label"},
+        url_schemes={"http", "https", "mailto", *(scheme[:-1] for scheme in NAMING_SCHEMES)},
     )
     pieces = re.split(f' (href|src)="{mark}([0-9]+)"', cleaned)
     pieces[2::3] = (targets[int(number)] for number in pieces[2::3])

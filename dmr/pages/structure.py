@@ -27,6 +27,8 @@ MAX_DEPTH = 500
 # The `{ #id }` after a heading. The parser's own option for it would also swallow the end of `GET /users/{id}`.
 CUSTOM_ANCHOR = re.compile(r"\\?\{(?::|/\*)? *+#([\w.:-]++)[^{}\n]*+\}[ \t]*+$", re.MULTILINE)
 BARE_URL = re.compile(r"""\bhttps?://(?:[^\s<>()"\u3000-\u303f\uff00-\uffef]|\([^\s<>()]*+\))+(?<=[\w/=#&)+-])""")
+# Marks where a badge begins. No page holds NUL.
+_BADGE = "\x00"
 _FOOTNOTE = re.compile(r"\[\^([\w.:-]++)\]")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 _LINE_ELEMENTS = ("Paragraph", "Item", "TableRow", "TableHead", "DefinitionListTitle", "DefinitionListDefinition")
@@ -148,20 +150,29 @@ class _Walker:
             elif element == "TableCell":
                 self._pieces.append(" ")
         elif "Heading" in element:
-            self._heading = self._make_heading(int(element["Heading"][1]), self._take_text(), self._line_at(start))
+            named, badge, _ = "".join(self._pieces).partition(_BADGE)
+            depth, line = int(element["Heading"][1]), self._line_at(start)
+            self._heading = self._make_heading(depth, self._take_text(), named.strip(" -") if badge else "", line)
             self._structure.heading_spans.append((self._text_start or 0, end))
 
     def _take_tag(self, tag: str, start: int) -> None:
         if tag[:3] in ("<br", "<li"):
             self._pieces.append(" ")
+        elif tag == '<span class="badge">':
+            self._pieces.append(_BADGE)
         # Only a tag with attributes can hold a link, an anchor or words.
         elif "=" in tag and (words := self._read_html(tag, start)):
             self._pieces.append(f" {words} ")
 
     def _read_html(self, markup: str, start: int) -> str:
         found, line = read_html(markup), self._line_at(start)
-        self._structure.links += (Link(target, line) for target in found.links)
-        self._structure.links += (Link(target, line, is_image=True) for target in found.images)
+        for targets, is_image in ((found.links, False), (found.images, True)):
+            # The parser gives no positions, so each target is looked for a little way after the one before.
+            position, below = 0, 0
+            for target in targets:
+                if (following := markup.find(target, position, position + 2000)) >= 0:
+                    position, below = following + 1, below + markup.count("\n", position, following)
+                self._structure.links.append(Link(target, line + below, is_image))
         for anchor in found.anchors:
             self._structure.anchors.setdefault(anchor, line)
         self._structure.html_title = self._structure.html_title or ("" if self._heading else found.title)
@@ -182,15 +193,15 @@ class _Walker:
             self._structure.footnotes.setdefault(label, self._line_at(start))
 
     def _take_text(self) -> str:
-        text = "".join(self._pieces).strip()
+        text = "".join(self._pieces).replace(_BADGE, "").strip()
         self._pieces.clear()
         return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
 
-    def _make_heading(self, depth: int, text: str, line: int) -> Heading:
-        """A slug that is repeated gets a counter, as on GitHub."""
+    def _make_heading(self, depth: int, text: str, before_badge: str, line: int) -> Heading:
+        """A badge is no part of the slug. A slug that is repeated gets a counter, as on GitHub."""
         custom = CUSTOM_ANCHOR.search(text)
         text = " ".join((text[: custom.start()] if custom else text).split())[:MAX_HEADING_CHARACTERS]
-        slug = base = custom[1] if custom else make_slug(text) or "section"
+        slug = base = custom[1] if custom else make_slug(before_badge or text) or "section"
         while slug in self._slugs:
             self._slugs[base] += 1
             slug = f"{base}-{self._slugs[base]}"

@@ -5,7 +5,6 @@ page, BM25 over its best passage, and how near its two nearest passages are in m
 so each is scaled to run from 0 to 1 before they are mixed.
 """
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -44,9 +43,7 @@ def rank_pages(
     """Best first. A page of a repository that has no vectors yet competes on its keywords alone."""
     matches = match_documents(connection, scope, words, marks=[_DEPRECATED])
     by_words = best_ordinals(matches.scores, matches.scores.nonzero()[0], FLOOR_RANK)
-    near = list(nearest.passages)
-    if matches.allowed is not None:
-        near = list(itertools.compress(near, matches.allowed[matches.ordinals(near)]))
+    near = matches.keep_allowed(list(nearest.passages))
     keys = list(dict.fromkeys([*matches.keys(by_words[:KEYWORD_CONTENDERS]), *near[:VECTOR_CONTENDERS]]))
     if not keys:
         return [], matches

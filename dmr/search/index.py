@@ -48,6 +48,10 @@ def filter_term(field: str, value: str) -> int:
     return hash_term(f" {field} {value}")
 
 
+# Marks a page that search leaves out, such as a fragment that other pages include.
+UNLISTED = filter_term("listed", "no")
+
+
 def index_document(page: Page, sections: list[Section]) -> IndexedDocument:
     passages = split_passages(sections, page.description)
     title = tokenize(page.title)

@@ -1,6 +1,6 @@
 """Stores the keyword index. index.py describes the packed columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +65,15 @@ class IndexWriter:
             self._entries.append(np.frombuffer(each.impacts, dtype="<u2") | np.uint32(number << IMPACT_BITS))
         if sum(map(len, self._terms)) > MAX_WAITING_POSTINGS:
             self.flush()
+
+    def replace_marks(self, numbers_by_term: Mapping[int, Sequence[int]]) -> None:
+        """For terms that depend on the whole repository, and so are in no document's own list."""
+        query = "DELETE FROM postings WHERE term = ANY(%(terms)s::bigint[]) AND repository_id = %(id)s"
+        execute(self._connection, query, id=self._repository_id, terms=array_literal(numbers_by_term))
+        for term, numbers in numbers_by_term.items():
+            self._terms.append(np.full(len(numbers), term, dtype=np.int64))
+            self._entries.append(np.array(numbers, dtype=np.uint32) * np.uint32(1 << IMPACT_BITS))
+        self.flush()
 
     def flush(self) -> None:
         """Merge what waits into the stored postings, a slice of the terms at a time."""

@@ -11,6 +11,7 @@ Ordinals depend on the viewer, so they hold for one search only. The counts that
 repositories alone, so that a score reveals nothing about hidden text.
 """
 
+import itertools
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from numpy.typing import NDArray
 
 from dmr.db.queries import Connection, array_literal, fetch_rows
 from dmr.db.viewer import Viewer
-from dmr.search.index import IMPACT_BITS, MAX_IMPACT, filter_term
+from dmr.search.index import IMPACT_BITS, MAX_IMPACT, UNLISTED, filter_term
 from dmr.search.words import QueryWord
 
 # A repository's id and a document's number in it.
@@ -58,7 +59,7 @@ class Matches:
     # The visible repositories' ids, ascending, and beside each the ordinal of its document 0: [7, 9] and [0, 2].
     repository_ids: NDArray[np.intp]
     first_ordinals: Ordinals
-    # By ordinal: whether the document passes the filters. None when there are no filters.
+    # By ordinal: whether the document passes the filters. None when all do. An unlisted one passes none.
     allowed: NDArray[np.bool_] | None
 
     def having(self, terms: Sequence[int]) -> Ordinals:
@@ -67,6 +68,12 @@ class Matches:
         if len(terms) > 1:
             ordinals = _intersect([self.ordinals_by_term.get(term, _NONE) for term in terms], len(self.scores))
         return ordinals if self.allowed is None else ordinals[self.allowed[ordinals]]
+
+    def keep_allowed(self, keys: Sequence[DocumentKey]) -> list[DocumentKey]:
+        """Those of some visible documents that are in the searched repositories and pass the filters."""
+        searched = set(self.repository_ids.tolist())
+        inside = [key for key in keys if key[0] in searched]
+        return inside if self.allowed is None else list(itertools.compress(inside, self.allowed[self.ordinals(inside)]))
 
     def keys(self, ordinals: Ordinals) -> list[DocumentKey]:
         places = np.searchsorted(self.first_ordinals, ordinals, side="right") - 1
@@ -134,7 +141,7 @@ def match_documents(
     """`marks` are further terms that the caller will ask `Matches.having` about. They neither score nor filter."""
     scoring_terms = {term for word in words for term in word.terms}
     filter_terms = scope.filter_terms
-    repositories, packed_terms = _fetch_packed(connection, scope, scoring_terms.union(filter_terms, marks))
+    repositories, packed_terms = _fetch_packed(connection, scope, scoring_terms.union(filter_terms, marks, [UNLISTED]))
     layout = _lay_out(repositories)
     postings = _unpack_postings(packed_terms, layout)
     ordinals_by_term = {term: postings.ordinals[span] for term, span in postings.spans.items()}
@@ -143,6 +150,10 @@ def match_documents(
     allowed = None
     if filter_terms:
         allowed = _mark_allowed(ordinals_by_term, filter_terms, layout.ordinal_count)
+    if UNLISTED in ordinals_by_term:
+        allowed = np.ones(layout.ordinal_count, dtype=np.bool_) if allowed is None else allowed
+        allowed[ordinals_by_term[UNLISTED]] = False
+    if allowed is not None:
         scores *= allowed
     return Matches(scores, weights, ordinals_by_term, layout.repository_ids, layout.first_ordinals, allowed)
 

@@ -2,13 +2,15 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.sources.budget import Budget
-from dmr.sources.source import MAX_FILE_BYTES, SYMLINK, VENDORED_FOLDERS, check_size
+from dmr.sources.source import MAX_FILE_BYTES, SYMLINK, VENDORED_FOLDERS, Change, check_size
 
 
 class FolderSource:
@@ -27,11 +29,11 @@ class FolderSource:
             self._budget.check_listed(len(listing))
         return listing
 
-    def stamp(self, endings: tuple[str, ...]) -> int:
-        """A number that changes when a file with one of the endings does, found without reading any."""
+    def stamp(self, endings: tuple[str, ...], others: Collection[str]) -> int:
+        """A number that changes when a file with one of the endings does, or one of `others`. It reads none."""
         stamp = 0
         for path, _ in self._walk():
-            if path.lower().endswith(endings):
+            if path.lower().endswith(endings) or path in others:
                 with suppress(OSError):
                     status = os.lstat(f"{self._root}/{path}")
                     stamp ^= hash((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
@@ -56,6 +58,26 @@ class FolderSource:
                 return file.read(min(size + 4096, MAX_FILE_BYTES))
         except OSError as error:
             raise InvalidArgument(f"It cannot be read: {error.strerror}.") from error
+
+    def read_link(self, path: str) -> str:
+        try:
+            return str((self._root / path).readlink())
+        except OSError as error:
+            raise InvalidArgument(f"It cannot be read: {error.strerror}.") from error
+
+    def find_changes(self, paths: Collection[str]) -> dict[str, Change]:
+        """From git for a file that is as it was committed, and otherwise the file's own time."""
+        changes: dict[str, Change | None] = {}
+        if any((folder / ".git").exists() for folder in (self._root, *self._root.parents)):
+            # Imported here because dulwich is large, and other folders do not need it.
+            from dmr.sources.checkout import find_committed_changes
+
+            changes = find_committed_changes(self._root, paths, self.read, self._budget.check)
+        for path in paths:
+            with suppress(OSError):
+                seconds = min(max(os.lstat(f"{self._root}/{path}").st_mtime, 0), time.time())
+                changes.setdefault(path, Change(datetime.fromtimestamp(seconds, UTC), None))
+        return {path: change for path, change in changes.items() if change}
 
     def export_trees(self) -> None:
         """A folder has none."""

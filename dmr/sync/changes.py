@@ -7,16 +7,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from dmr.sites.generator import PageFacts
 from dmr.sync.compiling import CompiledPage
+from dmr.sync.dependencies import Dependencies
 
 BATCH_BYTES = 6_000_000
 BATCH_FILES = 1000
-
-# The other files that went into a file's pages, each with its hash, or with None if it did not exist.
-Dependencies = dict[str, str | None]
-# In place of a hash: the file may not be read, or was not at hand. Neither equals a real hash.
-OFF_LIMITS = "excluded"
-NOT_FETCHED = "not fetched"
 
 
 @dataclass(frozen=True)
@@ -49,8 +45,8 @@ class Changes:
         # Stored files that are gone or changed, and stored pages that go with them.
         self.outdated_files: list[str] = []
         self.outdated_pages: list[str] = []
-        # Every page's path once the changes are published.
-        self.paths: list[str] = []
+        # Every page once the changes are published, by path.
+        self.pages: dict[str, PageFacts] = {}
         # How many files are new or changed.
         self.count = 0
         self._lock = threading.Lock()
@@ -61,7 +57,7 @@ class Changes:
             pickle.dump(record, self._spool, pickle.HIGHEST_PROTOCOL)
             self.count += 1
             if isinstance(record, FileRecord):
-                self.paths += (compiled.page.path for compiled in record.pages)
+                self.pages |= {each.page.path: PageFacts(each.page.title, each.facts) for each in record.pages}
 
     def batches(self) -> Iterator[tuple[list[FileRecord], list[KeptFile]]]:
         self._spool.seek(0)

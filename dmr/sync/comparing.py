@@ -1,15 +1,22 @@
 """Finds what differs between a source and the last sync, and compiles it. It holds no connection."""
 
+import dataclasses
 from collections.abc import Callable, Iterator
 
+from dmr.formats import find_format
 from dmr.foundation.errors import InvalidArgument, SourceError
-from dmr.foundation.sandbox import Sandbox
-from dmr.pages.file_names import is_markdown
+from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
+from dmr.pages.file_names import find_image_type, is_markdown
+from dmr.pages.site import find_site
+from dmr.sites.generator import PageFacts
 from dmr.sources.budget import Budget
-from dmr.sources.source import Source
+from dmr.sources.source import SYMLINK, Source
 from dmr.sync.changes import Changes, FileRecord
 from dmr.sync.compiler import Compiler, FileToCompile, skip
-from dmr.sync.selection import MAX_PATH_BYTES, select_files
+from dmr.sync.dependencies import SITE, digest_site
+from dmr.sync.own_settings import FILE_NAME as OWN_SETTINGS_FILE
+from dmr.sync.own_settings import OwnSettings, read_own_settings
+from dmr.sync.selection import MAX_PATH_BYTES, Rules, select_files
 from dmr.sync.source_files import SourceFiles
 from dmr.sync.stored import Stored
 from dmr.workspace.repositories import Configuration
@@ -20,40 +27,86 @@ Progress = Callable[[int, int], None]
 
 class Comparison:
     def __init__(
-        self, source: Source, configuration: Configuration, stored: Stored, budget: Budget, changes: Changes
+        self,
+        source: Source,
+        configuration: Configuration,
+        stored: Stored,
+        budget: Budget,
+        sandbox: Sandbox,
+        changes: Changes,
     ) -> None:
-        self._files = SourceFiles(source, configuration.exclude, stored, budget, changes)
-        self._configuration = configuration
+        """Raises SourceError."""
+        self._listing = source.list_files()
+        self._sandbox = sandbox
+        self._own = self._read_own_settings(source)
+        self._rules = Rules(configuration, self._own)
+        self.files = SourceFiles(source, self._listing, self._rules, stored, budget, changes)
+        self.layout = dataclasses.replace(stored.layout, description=self._own.description, notes={})
         self._stored = stored
         self._budget = budget
         self._changes = changes
         self._files_with_pages = {page.file for page in stored.pages.values()}
+        # The file behind each page that is a symbolic link.
+        self._linked: dict[str, str] = {}
         self._unchanged: set[str] = set()
         self._keeping_pages: set[str] = set()
         self._images: set[str] = set()
         self._first_problem = ""
         self._bytes = 0
 
-    def fill_changes(self, sandbox: Sandbox, progress: Progress) -> None:
+    def fill_changes(self, progress: Progress) -> None:
         """Raises SourceError."""
-        changes, files = self._changes, self._files
-        selection = select_files(files.listing, self._configuration)
-        changes.docs_folder, changes.listing = selection.docs_folder, files.listing
+        changes, files, layout = self._changes, self.files, self.layout
+        selection = select_files(self._listing, self._rules)
+        changes.docs_folder, changes.listing = selection.docs_folder, self._listing
         self._budget.check_files(len(selection.paths))
-        self._compile(self._find_changed(selection.paths), sandbox, progress)
+        paths = [path for path in selection.paths if self._may_be_read(path)]
+        if self._own.ignored:
+            layout.notes[OWN_SETTINGS_FILE] = f"It has no say in {', '.join(self._own.ignored)}, which is ignored."
+        with files.reading_configuration():
+            layout.detect_sites(self._sandbox, list(self._listing), paths, files)
+        self._compile(self._find_changed(paths), progress)
         for path, problem in selection.skipped.items():
             self._add(FileRecord(path, "", skipped=True, problem=problem))
         self._carry_over_pages()
-        if not changes.paths and not any(map(is_markdown, selection.paths)):
+        if not changes.pages and not any(map(is_markdown, paths)):
             raise SourceError(f"There is no Markdown file to read. {self._first_problem}".strip())
+        self._read_images(len(paths))
+        changes.outdated_files = [path for path in self._stored.files if path not in self._unchanged]
+        pages = {
+            path: PageFacts(page.title, {**page.facts, "copy_of": self._linked[path]}) if path in self._linked else page
+            for path, page in changes.pages.items()
+        }
+        with files.reading_configuration():
+            layout.arrange(self._sandbox, pages, changes.docs_folder, files, files.look_up)
 
-        images = sorted(
-            path for path in self._images if files.is_readable(path) and len(path.encode()) <= MAX_PATH_BYTES
-        )
-        self._budget.check_files(len(selection.paths) + len(images))
+    def _read_own_settings(self, source: Source) -> OwnSettings:
+        if OWN_SETTINGS_FILE not in self._listing:
+            return OwnSettings()
+        try:
+            if problem := self._listing[OWN_SETTINGS_FILE]:
+                raise InvalidArgument(problem)
+            return self._sandbox.run(read_own_settings, source.read(OWN_SETTINGS_FILE), seconds=seconds_for(0))
+        except (InvalidArgument, JobFailed) as error:
+            raise SourceError(f"{OWN_SETTINGS_FILE}: {error}") from error
+
+    def _may_be_read(self, path: str) -> bool:
+        """A symbolic link is a page if it leads to a file that an include could read."""
+        if self._listing[path] is None:
+            return True
+        real = self.files.follow_links(path)
+        if real and self.files.is_readable(real) and find_format(real) == find_format(path):
+            self._linked[path] = real
+        else:
+            self._add(FileRecord(path, "", skipped=True, problem=SYMLINK))
+        return path in self._linked
+
+    def _read_images(self, pages: int) -> None:
+        readable = (path for path in self._images if self.files.is_readable(path))
+        images = sorted(path for path in readable if len(path.encode()) <= MAX_PATH_BYTES)
+        self._budget.check_files(pages + len(images))
         for image in self._read_each(self._find_changed(images)):
             self._add(FileRecord(image.path, image.hash, len(image.content), image=image.content))
-        changes.outdated_files = [path for path in self._stored.files if path not in self._unchanged]
 
     def _find_changed(self, paths: list[str]) -> list[str]:
         changed = []
@@ -67,31 +120,37 @@ class Comparison:
         return changed
 
     def _is_unchanged(self, path: str) -> bool:
-        stored = self._stored.files.get(path)
+        stored, docs_folder = self._stored.files.get(path), self._changes.docs_folder
         # An image's leading / means the docs folder, so with another folder every page shows other images.
-        if not stored or stored.hash != self._files.hash(path) or self._stored.docs_folder != self._changes.docs_folder:
+        if (
+            not stored
+            or stored.hash != self.files.hash(self._linked.get(path, path))
+            or self._stored.docs_folder != docs_folder
+        ):
             return False
-        return all(
-            self._files.find_dependency_hash(other) == known for other, known in (stored.depends_on or {}).items()
-        )
+        depends_on = dict(stored.depends_on or {})
+        site = find_site(self.layout.sites, path, docs_folder)
+        if depends_on.pop(SITE, None) != digest_site(site) and not find_image_type(path):
+            return False
+        return all(self.files.look_up(key) == known for key, known in depends_on.items())
 
-    def _compile(self, paths: list[str], sandbox: Sandbox, progress: Progress) -> None:
-        compiler = Compiler(sandbox, self._changes.docs_folder, self._files.read_dependency)
+    def _compile(self, paths: list[str], progress: Progress) -> None:
+        compiler = Compiler(self._sandbox, self._changes.docs_folder, self.layout.sites, self.files)
         for done, (file, record) in enumerate(compiler.compile_each(self._read_each(paths)), 1):
             if any(compiled.page.path != file.path for compiled in record.pages):
-                self._files.keep(file.path, file.content)
+                self.files.keep(file.path, file.hash, file.content)
             self._add(record)
             progress(done, len(paths))
 
     def _read_each(self, paths: list[str]) -> Iterator[FileToCompile]:
         """Those that can be read. The others are recorded as skipped."""
-        self._files.prefetch(paths)
+        self.files.prefetch([self._linked.get(path, path) for path in paths])
         for path in paths:
-            had_pages = path in self._files_with_pages
+            real, had_pages = self._linked.get(path, path), path in self._files_with_pages
             try:
-                yield FileToCompile(path, self._files.hash(path), self._files.read(path), had_pages)
+                yield FileToCompile(path, self.files.hash(real), self.files.read(real), had_pages)
             except InvalidArgument as error:
-                self._add(skip(FileRecord(path, self._files.hash(path)), str(error), had_pages=had_pages))
+                self._add(skip(FileRecord(path, self.files.hash(real)), str(error), had_pages=had_pages))
 
     def _add(self, record: FileRecord) -> None:
         self._bytes += record.size
@@ -107,7 +166,7 @@ class Comparison:
     def _carry_over_pages(self) -> None:
         for path, page in self._stored.pages.items():
             if page.file in self._unchanged or page.file in self._keeping_pages:
-                self._changes.paths.append(path)
+                self._changes.pages[path] = PageFacts(page.title, page.facts)
                 self._images.update(page.images)
             else:
                 self._changes.outdated_pages.append(path)

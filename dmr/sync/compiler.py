@@ -1,10 +1,9 @@
 """Hands a sync's files to the sandbox, several at once. No single file fails a sync."""
 
 import dataclasses
-import functools
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -12,11 +11,11 @@ from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.logs import log
 from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
 from dmr.pages.file_names import is_markdown
-from dmr.sync.changes import Dependencies, FileRecord
+from dmr.pages.site import Site, find_site
+from dmr.sync.changes import FileRecord
 from dmr.sync.compiling import CompiledFile, compile_as_plain_text, compile_file
+from dmr.sync.dependencies import SITE, Dependencies, OtherFiles, digest_site, make_callbacks
 
-# Reads a file that another one needs, and notes its hash among that one's dependencies.
-ReadDependency = Callable[[Dependencies, str], bytes | None]
 # Files that wait for the sandbox, for each of its children.
 WAITING_FILES = 4
 
@@ -30,10 +29,11 @@ class FileToCompile:
 
 
 class Compiler:
-    def __init__(self, sandbox: Sandbox, docs_folder: str, read: ReadDependency) -> None:
+    def __init__(self, sandbox: Sandbox, docs_folder: str, sites: list[Site], files: OtherFiles) -> None:
         self._sandbox = sandbox
         self._docs_folder = docs_folder
-        self._read = read
+        self._sites = sites
+        self._files = files
 
     def compile_each(self, files: Iterable[FileToCompile]) -> Iterator[tuple[FileToCompile, FileRecord]]:
         """In the order given."""
@@ -50,31 +50,32 @@ class Compiler:
             pool.shutdown(cancel_futures=True)
 
     def compile(self, file: FileToCompile) -> FileRecord:
-        depends_on: Dependencies = {}
+        site = find_site(self._sites, file.path, self._docs_folder)
+        depends_on: Dependencies = {SITE: digest_site(site)} if site.generator else {}
         record = FileRecord(file.path, file.hash, len(file.content), depends_on=depends_on)
         try:
-            compiled = self._compile_or_keep_text(file, depends_on)
+            compiled = self._compile_or_keep_text(file, site, depends_on)
         except InvalidArgument as error:
             return skip(record, str(error), had_pages=file.had_pages)
         except JobFailed as failure:
             return skip(record, f"It is left out, because {failure}.", had_pages=file.had_pages)
         return dataclasses.replace(record, pages=compiled.pages, problem=" ".join(compiled.problems) or None)
 
-    def _compile_or_keep_text(self, file: FileToCompile, depends_on: Dependencies) -> CompiledFile:
+    def _compile_or_keep_text(self, file: FileToCompile, site: Site, depends_on: Dependencies) -> CompiledFile:
         seconds = seconds_for(len(file.content))
         try:
             return self._sandbox.run(
                 compile_file,
-                *(file.path, file.content, self._docs_folder, file.had_pages),
+                *(file.path, file.content, site, file.had_pages),
                 seconds=seconds,
-                callbacks={"read": functools.partial(self._read, depends_on)},
+                callbacks=make_callbacks(self._files, depends_on),
             )
         except JobFailed as failure:
             if failure.crash:
                 log("sync.file.failed", level=logging.ERROR, **failure.crash)
             if file.had_pages and not is_markdown(file.path):
                 raise
-            plain = self._sandbox.run(compile_as_plain_text, file.path, file.content, seconds=seconds)
+            plain = self._sandbox.run(compile_as_plain_text, file.path, file.content, site, seconds=seconds)
             return CompiledFile(plain.pages, [f"It is served as plain text, because {failure}."])
 
 

@@ -3,14 +3,23 @@
 import dataclasses
 import importlib
 from dataclasses import dataclass, field
+from typing import Any
 
 from dmr.formats import FORMATS, find_format
-from dmr.formats.conversion import Conversion, ReadFile, SourceFile
+from dmr.formats.conversion import Conversion, SourceFile
 from dmr.okf.concept import MAX_TITLE_CHARACTERS, read_concept
+from dmr.pages.files import Files, FindFile, ReadFile
 from dmr.pages.links import list_image_paths
-from dmr.pages.page import PLAIN_TEXT, Page
+from dmr.pages.page import PLAIN_TEXT, BrokenInclude, Origin, Page
 from dmr.pages.parsing import Draft, decode, draft_markdown, find_title, parse_text
+from dmr.pages.site import Site
 from dmr.search.index import IndexedDocument, index_document
+
+# The frontmatter that bears on a page's address or its place in the reading order.
+_SITE_KEYS = (
+    *("slug", "id", "uid", "permalink", "url", "aliases", "redirect_from", "parent", "date"),
+    *("sidebar_position", "weight", "nav_order", "order", "sidebar_label", "sidebartitle", "linktitle", "menutitle"),
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,9 @@ class CompiledPage:
     index: IndexedDocument
     # Every path that its images may mean.
     images: list[str]
+    origins: list[Origin]
+    broken_includes: list[BrokenInclude]
+    facts: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -27,20 +39,29 @@ class CompiledFile:
     problems: list[str] = field(default_factory=list)
 
 
-def compile_file(path: str, content: bytes, docs_folder: str, had_pages: bool, *, read: ReadFile) -> CompiledFile:
+def compile_file(
+    path: str, content: bytes, site: Site, had_pages: bool, *, read: ReadFile, find: FindFile
+) -> CompiledFile:
     """Raises InvalidArgument for a file that is not text, or that its format refuses."""
     module = importlib.import_module(find_format(path) or FORMATS[".md"])
-    conversion: Conversion = module.convert(SourceFile(path, decode(content), read, had_pages))
-    return CompiledFile([compile_draft(draft, docs_folder) for draft in conversion.drafts], conversion.problems)
+    conversion: Conversion = module.convert(SourceFile(path, decode(content), site, Files(read, find), had_pages))
+    problems = list(conversion.problems)
+    if broken := [each for draft in conversion.drafts for each in draft.broken_includes]:
+        others = f" {len(broken) - 1} more includes failed too." if len(broken) > 1 else ""
+        problems.append(
+            f"{broken[0].written} is not included (line {broken[0].line} of {broken[0].file})."
+            f" {broken[0].cause}{others}"
+        )
+    return CompiledFile([_compile_draft(draft, site) for draft in conversion.drafts], problems)
 
 
-def compile_as_plain_text(path: str, content: bytes) -> CompiledFile:
+def compile_as_plain_text(path: str, content: bytes, site: Site) -> CompiledFile:
     """For a file that could not be parsed. Its frontmatter still counts, since reading that is bounded."""
     draft = dataclasses.replace(draft_markdown(path, decode(content)), dialect=PLAIN_TEXT)
-    return CompiledFile([compile_draft(draft, "")])
+    return CompiledFile([_compile_draft(draft, site)])
 
 
-def compile_draft(draft: Draft, docs_folder: str) -> CompiledPage:
+def _compile_draft(draft: Draft, site: Site) -> CompiledPage:
     structure = parse_text(draft.text, draft.dialect)
     page = Page(
         path=draft.path,
@@ -56,5 +77,9 @@ def compile_draft(draft: Draft, docs_folder: str) -> CompiledPage:
         links=structure.links,
     )
     shown = {link.target for link in page.links if link.is_image}
-    images = {path for target in shown for path in list_image_paths(target, page.path, docs_folder)}
-    return CompiledPage(page, index_document(page, structure.sections), sorted(images))
+    images = {path for target in shown for path in list_image_paths(target, page.path, site)}
+    facts = {key.lower(): value for key, value in page.frontmatter.items() if key.lower() in _SITE_KEYS} | draft.facts
+    if draft.included:
+        facts["included"] = sorted(set(draft.included))
+    index = index_document(page, structure.sections)
+    return CompiledPage(page, index, sorted(images), draft.list_origins(), draft.broken_includes, facts)

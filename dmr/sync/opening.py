@@ -9,7 +9,8 @@ from dmr.foundation.settings import Settings
 from dmr.sources.budget import Budget
 from dmr.sources.folder import FolderSource
 from dmr.sources.source import Source
-from dmr.sync.selection import select_files
+from dmr.sync.own_settings import FILE_NAME as OWN_SETTINGS_FILE
+from dmr.sync.selection import Rules, select_files
 from dmr.workspace.addresses import is_folder
 from dmr.workspace.credentials import NO_CREDENTIAL, Credential, decrypt_token
 from dmr.workspace.repositories import Configuration, check_configuration
@@ -47,7 +48,8 @@ def check_source(settings: Settings, wanted: Configuration, credential: Credenti
     try:
         with closing(open_source(settings, wanted, credential, Budget(settings), lambda: None)) as source:
             source.find_commit()
-            if not wanted.source.startswith("http"):
-                select_files(source.list_files(), wanted)
+            # With settings of its own, only a sync can tell where a repository's documentation is.
+            if not wanted.source.startswith("http") and OWN_SETTINGS_FILE not in (listing := source.list_files()):
+                select_files(listing, Rules(wanted))
     except SourceError as error:
         raise InvalidArgument(f"Cannot read {wanted.name}: {error}") from error

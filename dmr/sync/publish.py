@@ -6,6 +6,7 @@ import json
 import posixpath
 from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
 
 from dmr.db.queries import Connection, copy_rows, execute, fetch_rows, fetch_value
 from dmr.pages.page import COMPILER_VERSION, Page
@@ -19,12 +20,20 @@ BATCH_PAGES = 1000
 _PAGE_COLUMNS = {
     **dict.fromkeys(("repository_id", "number", "passages", "body_start", "compiler_version"), "int4"),
     **dict.fromkeys(("path", "file", "folder", "route", "site_route", "title", "description", "type"), "text"),
-    **dict.fromkeys(("status", "stale_after", "source", "converted", "dialect"), "text"),
+    **dict.fromkeys(
+        ("status", "stale_after", "source", "converted", "dialect", "date_source", "changed_commit"), "text"
+    ),
     # COPY's binary form of json is its text.
-    **dict.fromkeys(("frontmatter", "headings", "anchors", "links"), "text"),
+    **dict.fromkeys(("frontmatter", "headings", "anchors", "links", "origins", "facts", "broken_includes"), "text"),
     **{"tags": "text[]", "images": "text[]", "reserved": "bool", "updated_at": "timestamptz"},
 }
 _write_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class _Date(NamedTuple):
+    time: datetime
+    source: str | None = None
+    commit: str | None = None
 
 
 class Publication:
@@ -34,11 +43,11 @@ class Publication:
         self._stored = stored
         self._changes = changes
         self._index = IndexWriter(connection, repository_id)
-        self._routes = assign_routes(changes.paths)
-        self._numbers = _assign_numbers(changes.paths, stored)
+        self._routes = assign_routes(list(changes.pages))
+        self.numbers = _assign_numbers(list(changes.pages), stored)
         self._now: datetime = fetch_value(connection, "SELECT now()")
         # Of each page that is replaced: a digest of its content, and when that last changed.
-        self._dates: dict[str, tuple[str, datetime]] = {}
+        self._dates: dict[str, tuple[str, _Date]] = {}
 
     def write(self, budget: Budget) -> int:
         """Returns how many passages were taken away, whose vectors can no longer be counted on."""
@@ -51,10 +60,8 @@ class Publication:
             budget.check()
             self._insert_files(records, kept)
             copy_rows(self._connection, "documents", _PAGE_COLUMNS, self._list_page_rows(records))
-            self._index.add([(self._numbers[each.page.path], each.index) for file in records for each in file.pages])
+            self._index.add([(self.numbers[each.page.path], each.index) for file in records for each in file.pages])
         self._index.flush()
-        if self._stored.kept_hashes:
-            self._remove_unneeded_kept_files()
         return removed_passages
 
     def _remove_outdated(self) -> int:
@@ -69,11 +76,14 @@ class Publication:
                 DELETE FROM documents
                 WHERE repository_id = %(id)s AND number = ANY(%(numbers)s)
                 RETURNING path, passages,
-                          encode(sha256(convert_to(concat(source, converted), 'UTF8')), 'hex'), updated_at
+                          encode(sha256(convert_to(concat(source, converted), 'UTF8')), 'hex'),
+                          updated_at, date_source, changed_commit
             """
-            for path, count, digest, date in fetch_rows(self._connection, query, id=self._repository_id, numbers=batch):
+            for path, count, digest, *date in fetch_rows(
+                self._connection, query, id=self._repository_id, numbers=batch
+            ):
                 passages += count
-                self._dates[path] = (digest, date)
+                self._dates[path] = (digest, _Date(*date))
         query = "DELETE FROM files WHERE repository_id = %(id)s AND path = ANY(%(paths)s)"
         execute(self._connection, query, id=self._repository_id, paths=self._changes.outdated_files)
         return passages
@@ -105,7 +115,7 @@ class Publication:
                 page = compiled.page
                 row = vars(page) | {
                     "repository_id": self._repository_id,
-                    "number": self._numbers[page.path],
+                    "number": self.numbers[page.path],
                     "route": self._routes[page.path],
                     "site_route": make_site_route(page.path, record.path, self._changes.docs_folder),
                     "file": record.path,
@@ -113,39 +123,45 @@ class Publication:
                     "passages": len(compiled.index.passages),
                     "images": compiled.images,
                     "compiler_version": COMPILER_VERSION,
-                    "updated_at": self._find_date(page),
+                    **dict(zip(("updated_at", "date_source", "changed_commit"), self._find_date(page), strict=True)),
                     "frontmatter": _write_json(page.frontmatter),
                     "headings": _write_json([heading._asdict() for heading in page.headings]),
                     "anchors": _write_json(page.anchors),
                     "links": _write_json(page.links),
+                    "origins": _write_json(compiled.origins),
+                    "facts": _write_json(compiled.facts),
+                    "broken_includes": _write_json(compiled.broken_includes) if compiled.broken_includes else None,
                 }
                 yield [row[name] for name in _PAGE_COLUMNS]
 
-    def _find_date(self, page: Page) -> datetime:
-        """A page that is only compiled again, or comes out the same, has not been updated."""
+    def _find_date(self, page: Page) -> _Date:
+        """Until the history is read. A page that is only compiled again, or comes out the same, keeps its date."""
         if page.path not in self._dates:
-            return self._now
+            return _Date(self._now)
         digest, date = self._dates[page.path]
+        if self._changes.listing is None:
+            return date
         is_same = digest == hashlib.sha256(f"{page.source}{page.converted or ''}".encode()).hexdigest()
-        return date if is_same or self._changes.listing is None else self._now
+        return _Date(date.time if is_same else self._now)
 
-    def _remove_unneeded_kept_files(self) -> None:
-        """A kept file is needed while a file depends on that very content, or is that file."""
-        execute(
-            self._connection,
-            """
-            DELETE FROM kept_files
-            WHERE repository_id = %(id)s AND path IN (
-                SELECT path FROM (
-                    SELECT path, hash FROM kept_files WHERE repository_id = %(id)s
-                    EXCEPT SELECT path, hash FROM files WHERE repository_id = %(id)s
-                    EXCEPT SELECT key COLLATE "C", value FROM files, json_each_text(depends_on)
-                           WHERE repository_id = %(id)s
-                ) unneeded
-            )
-            """,
-            id=self._repository_id,
+
+def remove_unneeded_kept_files(connection: Connection, repository_id: int) -> None:
+    """A kept file is needed while a file or the layout depends on that very content, or a file is that file."""
+    execute(
+        connection,
+        """
+        DELETE FROM kept_files
+        WHERE repository_id = %(id)s AND path IN (
+            SELECT path FROM (
+                SELECT path, hash FROM kept_files WHERE repository_id = %(id)s
+                EXCEPT SELECT path, hash FROM files WHERE repository_id = %(id)s
+                EXCEPT SELECT key, value FROM files, json_each_text(depends_on) WHERE repository_id = %(id)s
+                EXCEPT SELECT key, value FROM layouts, json_each_text(depends_on) WHERE repository_id = %(id)s
+            ) unneeded
         )
+        """,
+        id=repository_id,
+    )
 
 
 def _assign_numbers(paths: list[str], stored: Stored) -> dict[str, int]:

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from dmr.db.pool import Database
 from dmr.db.queries import fetch_rows, fetch_value
-from dmr.formats.conversion import NotFetched
 from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.foundation.sandbox import Sandbox
+from dmr.pages.files import NotFetched
 from dmr.sources.budget import Budget
-from dmr.sync.changes import NOT_FETCHED, OFF_LIMITS, Changes, Dependencies, FileRecord
+from dmr.sync.changes import Changes, FileRecord
 from dmr.sync.compiler import Compiler, FileToCompile
+from dmr.sync.dependencies import EXISTS, NOT_FETCHED, OFF_LIMITS, PRESENT, Dependencies
 from dmr.sync.stored import Stored
 
 BATCH_PAGES = 200
@@ -25,11 +26,14 @@ class Recompilation:
         self._stored = stored
         self._budget = budget
         # What the last real sync found when it looked for each dependency.
-        self._known = {path: found for file in stored.files.values() for path, found in (file.depends_on or {}).items()}
+        self._known = {key: found for file in stored.files.values() for key, found in (file.depends_on or {}).items()}
+        self._known |= stored.layout.depends_on
+        # Release 1.0.0 may have changed the pages since they were last arranged.
+        self.layout = dataclasses.replace(stored.layout, pages_digest="")
 
     def fill_changes(self, sandbox: Sandbox, changes: Changes) -> None:
         stored = self._stored
-        compiler = Compiler(sandbox, stored.docs_folder, self._read_dependency)
+        compiler = Compiler(sandbox, stored.docs_folder, self.layout.sites, self)
         paths_by_file = defaultdict(list)
         for path, page in stored.pages.items():
             paths_by_file[page.file].append(path)
@@ -39,6 +43,14 @@ class Recompilation:
             changes.add(self._compile_kept(compiler, file) or self._compile_pages(compiler, file, paths_by_file[file]))
         changes.docs_folder = stored.docs_folder
         changes.outdated_files, changes.outdated_pages = list(paths_by_file), list(stored.pages)
+        self.layout.arrange(sandbox, changes.pages, stored.docs_folder, self, self._known.get)
+
+    def has_dependency(self, depends_on: Dependencies, path: str) -> bool:
+        found = PRESENT if path in self._stored.kept_hashes else self._known.get(EXISTS + path, NOT_FETCHED)
+        depends_on[EXISTS + path] = found
+        if found == NOT_FETCHED:
+            raise NotFetched("It has not been fetched yet.")
+        return found is not None
 
     def _compile_sources(self, compiler: Compiler, paths: list[str]) -> Iterator[FileRecord]:
         for file, record in compiler.compile_each(self._load_sources(paths)):
@@ -72,7 +84,7 @@ class Recompilation:
                 known = self._stored.files[self._stored.pages[path].file]
                 yield FileToCompile(path, known.hash, source.encode(), had_pages=False)
 
-    def _read_dependency(self, depends_on: Dependencies, path: str) -> bytes | None:
+    def read_dependency(self, depends_on: Dependencies, path: str) -> bytes | None:
         depends_on[path] = self._stored.kept_hashes.get(path) or self._known.get(path, NOT_FETCHED)
         if path in self._stored.kept_hashes:
             return self._load_kept(path)

@@ -18,10 +18,12 @@ from dmr.pages.page import COMPILER_VERSION
 from dmr.sources.budget import Budget
 from dmr.sync.changes import Changes
 from dmr.sync.comparing import Comparison, Progress
+from dmr.sync.dating import date_pages
+from dmr.sync.layout import Layout, store_layout
 from dmr.sync.leases import Claim, release_lease, renew_lease, request_sync
-from dmr.sync.linking import update_links
+from dmr.sync.linking import Linking
 from dmr.sync.opening import open_source
-from dmr.sync.publish import Publication
+from dmr.sync.publish import Publication, remove_unneeded_kept_files
 from dmr.sync.recompiling import Recompilation
 from dmr.sync.stored import Stored, find_trees, load_stored
 from dmr.sync.summary import recount_embedded, summarise
@@ -108,51 +110,60 @@ class Sync:
         """Readers keep the old pages until the new ones are all there."""
         repository, stored = self._repository, self._load_stored()
         with closing(Changes()) as changes:
-            Recompilation(self._database, repository.id, stored, self._budget).fill_changes(self._sandbox, changes)
+            recompilation = Recompilation(self._database, repository.id, stored, self._budget)
+            recompilation.fill_changes(self._sandbox, changes)
             with self._database.write(seconds=self._settings.sync_timeout_seconds) as connection:
-                link_digest = self._publish(connection, stored, changes)
+                link_digest = self._publish(connection, stored, changes, recompilation.layout)
                 self._check_lease(connection)
                 recount_embedded(connection, repository.id)
                 # With no fingerprint, the next look at the source fetches whatever the new compiler needs besides.
                 query = "UPDATE repositories SET fingerprint = NULL, link_digest = %(digest)s WHERE id = %(id)s"
                 execute(connection, query, id=repository.id, digest=link_digest)
         self._tidy(changes.count)
-        log("sync.recompiled", repository=repository.name, pages=len(changes.paths))
+        log("sync.recompiled", repository=repository.name, pages=len(changes.pages))
 
     def _sync(self, progress: Progress) -> Outcome:
         repository, database, budget = self._repository, self._database, self._budget
-        with closing(Changes()) as changes:
-            with closing(
-                open_source(self._settings, repository, self._claim.credential, budget, self._load_trees)
-            ) as source:
-                commit = source.find_commit()
-                if commit and self._fingerprint(commit) == self._claim.state.fingerprint:
-                    with database.write() as connection:
-                        self._record_success(connection, commit, None)
-                    return Outcome()
-                stored = self._load_stored()
-                Comparison(source, repository, stored, budget, changes).fill_changes(self._sandbox, progress)
-                trees = source.export_trees()
+        opened = open_source(self._settings, repository, self._claim.credential, budget, self._load_trees)
+        with closing(opened) as source, closing(Changes()) as changes:
+            commit = source.find_commit()
+            if commit and self._fingerprint(commit) == self._claim.state.fingerprint:
+                with database.write() as connection:
+                    self._record_success(connection, commit, None)
+                return Outcome()
+            stored = self._load_stored()
+            comparison = Comparison(source, repository, stored, budget, self._sandbox, changes)
+            comparison.fill_changes(progress)
+            trees = source.export_trees()
             with database.write(seconds=self._settings.sync_timeout_seconds) as connection:
                 self._store_trees(connection, trees)
-                self._record_success(connection, commit, self._publish(connection, stored, changes))
+                self._record_success(connection, commit, self._publish(connection, stored, changes, comparison.layout))
+            try:
+                date_pages(database, repository.id, source, comparison.files.follow_links)
+            except Exception as error:  # The pages are published, whatever is wrong with the history.
+                log_failure("sync.dating.failed", error, repository=repository.name)
         self._tidy(changes.count)
-        removed = len(stored.pages.keys() - set(changes.paths))
-        changed = len(changes.paths) - len(stored.pages) + len(changes.outdated_pages)
+        removed = len(stored.pages.keys() - changes.pages.keys())
+        changed = len(changes.pages) - len(stored.pages) + len(changes.outdated_pages)
         return Outcome(changed, removed)
 
     def _load_stored(self) -> Stored:
         with self._database.read() as connection:
             return load_stored(connection, self._repository.id)
 
-    def _publish(self, connection: Connection, stored: Stored, changes: Changes) -> str:
+    def _publish(self, connection: Connection, stored: Stored, changes: Changes, layout: Layout) -> str:
         """Returns the digest that links are now resolved against."""
         repository_id = self._repository.id
-        is_changed = changes.count or changes.outdated_files or changes.listing is None
-        removed = Publication(connection, repository_id, stored, changes).write(self._budget) if is_changed else 0
-        link_digest = update_links(connection, repository_id, changes, self._budget)
+        is_changed = changes.count or changes.outdated_files or layout != stored.layout
+        removed = 0
         if is_changed:
-            summarise(connection, repository_id, changes, removed)
+            publication = Publication(connection, repository_id, stored, changes)
+            removed = publication.write(self._budget)
+            store_layout(connection, repository_id, layout, publication.numbers)
+            remove_unneeded_kept_files(connection, repository_id)
+        link_digest = Linking(connection, repository_id, changes, layout).update(self._budget)
+        if is_changed:
+            summarise(connection, repository_id, changes, layout.description, removed)
         return link_digest
 
     def _tidy(self, changed_files: int) -> None:

@@ -8,10 +8,13 @@ from pathspec import GitIgnoreSpec
 
 from dmr.formats import find_format
 from dmr.foundation.errors import SourceError
-from dmr.pages.file_names import DOCS_FOLDERS, is_markdown, without_extension
+from dmr.pages.file_names import DOCS_FOLDERS, is_markdown, is_page_name, without_extension
+from dmr.sources.source import SYMLINK
+from dmr.sync.own_settings import OwnSettings
 from dmr.workspace.repositories import Configuration
 
 MAX_PATH_BYTES = 1024
+NO_OWN_SETTINGS = OwnSettings()
 
 
 @dataclass(frozen=True)
@@ -26,39 +29,59 @@ def is_root_readme(path: str) -> bool:
     return is_markdown(path) and without_extension(path).lower() == "readme"
 
 
-def select_files(listing: Mapping[str, str | None], configuration: Configuration) -> Selection:
+class Rules:
+    """What an administrator set, and what the repository's own file adds. The administrator wins."""
+
+    def __init__(self, configuration: Configuration, own: OwnSettings = NO_OWN_SETTINGS) -> None:
+        # An administrator's globs start at the root, so with them the file's folder does not count either.
+        self.docs = configuration.docs if configuration.docs is not None or configuration.include else own.docs
+        self.include = configuration.include or own.include
+        # RE2 takes linear time, whatever a glob holds. Kept apart, so that the file's `!x` undoes no exclusion.
+        self._include = GitIgnoreSpec.from_lines(self.include, backend="re2") if self.include else None
+        listed = (configuration.exclude, own.exclude)
+        self._excludes = [GitIgnoreSpec.from_lines(globs, backend="re2") for globs in listed if globs]
+
+    def includes(self, path: str) -> bool:
+        return self._include is None or self._include.match_file(_spell(path))
+
+    def excludes(self, path: str) -> bool:
+        return any(globs.match_file(_spell(path)) for globs in self._excludes)
+
+
+def select_files(listing: Mapping[str, str | None], rules: Rules) -> Selection:
     """Raises SourceError when there is nothing to read: an empty source is a mistake more often than a wish."""
-    folder = _find_docs_folder(listing, configuration)
+    folder = _find_docs_folder(listing, rules)
     prefix = f"{folder}/" if folder else ""
-    include = GitIgnoreSpec.from_lines(configuration.include)
-    exclude = GitIgnoreSpec.from_lines(configuration.exclude)
     paths, skipped = [], {}
     for path, problem in listing.items():
-        wanted = path.startswith(prefix) or path.lower() in DOCS_FOLDERS
-        if wanted and configuration.include:
-            wanted = include.match_file(path)
-        if wanted and configuration.exclude:
-            wanted = not exclude.match_file(path)
-        if not (wanted or is_root_readme(path)):
+        is_inside = path.startswith(prefix) or path.lower() in DOCS_FOLDERS
+        if not ((is_inside and rules.includes(path) and not rules.excludes(path)) or is_root_readme(path)):
             continue
+        # Whether a link may be followed is found out when it is read.
+        problem = None if problem == SYMLINK and is_page_name(path) else problem
         problem = problem or _find_path_problem(path, prefix)
         if problem is None and _may_give_pages(path):
             paths.append(path)
-        elif problem and (is_markdown(path) or (listing[path] and not posixpath.splitext(path)[1])):
-            skipped[path.encode(errors="backslashreplace")[:MAX_PATH_BYTES].decode(errors="ignore")] = problem
+        elif problem and (is_page_name(path) or (listing[path] and not posixpath.splitext(path)[1])):
+            skipped[_spell(path).encode()[:MAX_PATH_BYTES].decode(errors="ignore")] = problem
     if not any(path.startswith(prefix) for path in paths):
         raise SourceError(f"There is no Markdown file to read{f' in {folder}' if folder else ''}.")
     return Selection(folder, sorted(paths), skipped)
+
+
+def _spell(path: str) -> str:
+    """With escapes for the bytes of a name that is not UTF-8."""
+    return path.encode(errors="backslashreplace").decode()
 
 
 def _may_give_pages(path: str) -> bool:
     return find_format(path) is not None
 
 
-def _find_docs_folder(listing: Mapping[str, str | None], configuration: Configuration) -> str:
-    if configuration.docs is not None:
-        return "" if configuration.docs == "." else configuration.docs
-    if configuration.include:
+def _find_docs_folder(listing: Mapping[str, str | None], rules: Rules) -> str:
+    if rules.docs is not None:
+        return "" if rules.docs == "." else rules.docs
+    if rules.include:
         return ""
     folders = sorted({path.partition("/")[0] for path in listing if "/" in path and _may_give_pages(path)})
     return next((folder for name in DOCS_FOLDERS for folder in folders if folder.lower() == name), "")

@@ -1,29 +1,74 @@
 """A source's files, as one sync may read them. Thread-safe, because the sandbox's jobs ask for files too."""
 
+import bisect
+import functools
+import posixpath
 import threading
-
-from pathspec import GitIgnoreSpec
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from dmr.foundation.errors import InvalidArgument
+from dmr.pages.site import join_folder
 from dmr.sources.budget import Budget
-from dmr.sources.source import Source
-from dmr.sync.changes import OFF_LIMITS, Changes, Dependencies, KeptFile
+from dmr.sources.source import SYMLINK, Source
+from dmr.sync.changes import Changes, KeptFile
+from dmr.sync.dependencies import EXISTS, OFF_LIMITS, PRESENT, Dependencies
+from dmr.sync.selection import Rules
 from dmr.sync.stored import Stored
+
+MAX_LINK_HOPS = 10
+# Each included file would cost a request to the forge. After this many, its neighbours are fetched with it.
+READS_BEFORE_READING_AHEAD = 8
+READ_AHEAD_FILES = 150
 
 
 class SourceFiles:
-    def __init__(self, source: Source, exclude: list[str], stored: Stored, budget: Budget, changes: Changes) -> None:
-        self.listing = source.list_files()
+    def __init__(
+        self,
+        source: Source,
+        listing: dict[str, str | None],
+        rules: Rules,
+        stored: Stored,
+        budget: Budget,
+        changes: Changes,
+    ) -> None:
         self._source = source
-        self._exclude = GitIgnoreSpec.from_lines(exclude)
+        self._listing = listing
+        self._rules = rules
         self._budget = budget
         self._changes = changes
         self._lock = threading.RLock()
+        self._has_links = SYMLINK in listing.values()
         self._hashes: dict[str, str] = {}
+        self._link_targets: dict[str, str] = {}
+        self._fetched: set[str] = set()
+        self._single_reads = 0
         self._kept_hashes = dict(stored.kept_hashes)
+        self._dot_names = [".gitbook"]
+
+    @contextmanager
+    def reading_configuration(self) -> Iterator[None]:
+        """VitePress keeps its configuration in a folder that includes may not read."""
+        self._dot_names.append(".vitepress")
+        yield
+        self._dot_names.pop()
 
     def is_readable(self, path: str) -> bool:
-        return self.listing.get(path, "absent") is None and not self._exclude.match_file(path)
+        return self._listing.get(path, "absent") is None and not self._rules.excludes(path)
+
+    def follow_links(self, path: str) -> str | None:
+        """The path with no symbolic link in it. None when it, or a link on the way, may not be read."""
+        for _ in range(MAX_LINK_HOPS):
+            if self._is_off_limits(path):
+                return None
+            parts = path.split("/") if self._has_links else []
+            above = ("/".join(parts[:count]) for count in range(1, len(parts) + 1))
+            if not (link := next((each for each in above if self._listing.get(each) == SYMLINK), None)):
+                return path
+            if (target := self._read_link(link)).startswith("/"):
+                return None
+            path = join_folder(posixpath.dirname(link), target, path[len(link) + 1 :])
+        return None
 
     def hash(self, path: str) -> str:
         with self._lock:
@@ -34,32 +79,66 @@ class SourceFiles:
     def prefetch(self, paths: list[str]) -> None:
         with self._lock:
             self._source.prefetch(paths)
+            self._fetched.update(paths)
 
     def read(self, path: str) -> bytes:
         """Raises InvalidArgument."""
         with self._lock:
+            if path not in self._fetched:
+                self._single_reads += 1
+                self.prefetch(
+                    self._list_neighbours(path) if self._single_reads > READS_BEFORE_READING_AHEAD else [path]
+                )
             return self._source.read(path)
 
-    def keep(self, path: str, content: bytes) -> None:
+    def keep(self, path: str, content_hash: str, content: bytes) -> None:
         """Store the file, so that pages made from it can be compiled again without a fetch."""
         with self._lock:
-            if self._kept_hashes.get(path) != self.hash(path):
-                self._kept_hashes[path] = self.hash(path)
-                self._changes.add(KeptFile(path, self.hash(path), content))
+            if self._kept_hashes.get(path) != content_hash:
+                self._kept_hashes[path] = content_hash
+                self._changes.add(KeptFile(path, content_hash, content))
 
-    def find_dependency_hash(self, path: str) -> str | None:
-        if self._exclude.match_file(path):
-            return OFF_LIMITS
-        return self.hash(path) if self.is_readable(path) else None
+    def look_up(self, key: str) -> str | None:
+        """What a page's dependencies would hold under that key if it were compiled now."""
+        real = self.follow_links(key.removeprefix(EXISTS))
+        if key.startswith(EXISTS):
+            return PRESENT if real and self.is_readable(real) else None
+        return OFF_LIMITS if real is None else self.hash(real) if self.is_readable(real) else None
+
+    def has_dependency(self, depends_on: Dependencies, path: str) -> bool:
+        depends_on[EXISTS + path] = self.look_up(EXISTS + path)
+        return depends_on[EXISTS + path] is not None
 
     def read_dependency(self, depends_on: Dependencies, path: str) -> bytes | None:
-        """A file that another one refers to, noted so that a change to it is a change to both."""
         self._budget.check()
-        depends_on[path] = self.find_dependency_hash(path)
-        if depends_on[path] is None:
-            raise InvalidArgument(self.listing.get(path) or "There is no such file.")
-        if depends_on[path] == OFF_LIMITS:
+        found = depends_on[path] = self.look_up(path)
+        if (real := self.follow_links(path)) is None:
             return None
-        content = self.read(path)
-        self.keep(path, content)
+        if found is None:
+            raise InvalidArgument(self._listing.get(real) or "There is no such file.")
+        content = self.read(real)
+        self.keep(path, found, content)
         return content
+
+    def _is_off_limits(self, path: str) -> bool:
+        names = path.removeprefix(f"{self._changes.docs_folder}/").split("/")
+        return any(name.startswith(".") and name not in self._dot_names for name in names) or self._rules.excludes(path)
+
+    def _read_link(self, path: str) -> str:
+        with self._lock:
+            if path not in self._link_targets:
+                self._link_targets[path] = "/"
+                with suppress(InvalidArgument):
+                    self._link_targets[path] = self._source.read_link(path)
+            return self._link_targets[path]
+
+    def _list_neighbours(self, path: str) -> list[str]:
+        """The file, and those around it with the same extension and top folder."""
+        position = bisect.bisect_left(self._sorted_paths, path)
+        near = self._sorted_paths[max(position - READ_AHEAD_FILES, 0) : position + READ_AHEAD_FILES]
+        top, extension = f"{path.partition('/')[0]}/", posixpath.splitext(path)[1] or "/"
+        return [path, *(x for x in near if x.startswith(top) and x.endswith(extension) and self.is_readable(x))]
+
+    @functools.cached_property
+    def _sorted_paths(self) -> list[str]:
+        return sorted(self._listing)

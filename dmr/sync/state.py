@@ -76,6 +76,10 @@ def list_problems(connection: Connection, repository_id: int) -> list[FileProble
         FROM page_html h
         JOIN documents d USING (repository_id, number)
         WHERE repository_id = %(id)s AND h.problem IS NOT NULL
+        UNION ALL
+        SELECT key, false, value
+        FROM layouts, jsonb_each_text(notes::jsonb || order_notes::jsonb)
+        WHERE repository_id = %(id)s
         ORDER BY skipped DESC, path
         """,
         id=repository_id,

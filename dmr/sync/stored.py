@@ -1,9 +1,10 @@
 """What the last sync of a repository left, as far as the next one needs to know."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dmr.db.queries import Connection, fetch_rows, fetch_value
+from dmr.sync.layout import Layout, load_layout
 
 
 class KnownFile(NamedTuple):
@@ -19,6 +20,8 @@ class KnownPage(NamedTuple):
     file: str
     route: str
     images: list[str]
+    title: str
+    facts: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Stored:
     files: dict[str, KnownFile]
     pages: dict[str, KnownPage]
     kept_hashes: dict[str, str]
+    layout: Layout
 
 
 def load_stored(connection: Connection, repository_id: int) -> Stored:
@@ -38,7 +42,7 @@ def load_stored(connection: Connection, repository_id: int) -> Stored:
     )
     pages = fetch_rows(
         connection,
-        "SELECT path, number, file, route, images FROM documents WHERE repository_id = %(id)s",
+        "SELECT path, number, file, route, images, title, facts FROM documents WHERE repository_id = %(id)s",
         id=repository_id,
     )
     kept = fetch_rows(connection, "SELECT path, hash FROM kept_files WHERE repository_id = %(id)s", id=repository_id)
@@ -47,6 +51,7 @@ def load_stored(connection: Connection, repository_id: int) -> Stored:
         {path: KnownFile(*rest) for path, *rest in files},
         {path: KnownPage(*rest) for path, *rest in pages},
         dict(kept),
+        load_layout(connection, repository_id),
     )
 
 

@@ -14,7 +14,9 @@ MAX_DESCRIPTION_CHARACTERS = 300
 OKF_TYPED_SHARE = 0.5
 
 
-def summarise(connection: Connection, repository_id: int, changes: Changes, removed_passages: int) -> None:
+def summarise(
+    connection: Connection, repository_id: int, changes: Changes, own_description: str | None, removed_passages: int
+) -> None:
     index_path = posixpath.join(changes.docs_folder, "index.md")
     declared = fetch_rows(
         connection,
@@ -24,7 +26,7 @@ def summarise(connection: Connection, repository_id: int, changes: Changes, remo
     )
     frontmatter, description = declared[0] if declared else ({}, None)
     version = frontmatter.get("okf_version")
-    readme = next(filter(is_root_readme, sorted(changes.paths)), "")
+    readme = next(filter(is_root_readme, sorted(changes.pages)), "")
     execute(
         connection,
         """
@@ -44,7 +46,7 @@ def summarise(connection: Connection, repository_id: int, changes: Changes, remo
         """,
         id=repository_id,
         folder=changes.docs_folder,
-        description=description or _find_first_sentence(connection, repository_id, readme),
+        description=own_description or description or _find_first_sentence(connection, repository_id, readme),
         okf_version=version.strip()[:20] or None if isinstance(version, str) else None,
         share=OKF_TYPED_SHARE,
         readme=readme,

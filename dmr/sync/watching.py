@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 
 from dmr.db.pool import Database
+from dmr.db.queries import fetch_column
 from dmr.formats import FORMATS
 from dmr.foundation.errors import SourceError
 from dmr.foundation.settings import Settings
@@ -16,7 +17,7 @@ from dmr.workspace.repositories import list_repositories
 
 # A look at the folders is followed by a rest this many times as long, so that large ones take little of a core.
 REST_FACTOR = 10
-_ENDINGS = (*FORMATS, *IMAGE_TYPES)
+_ENDINGS = (*FORMATS, *IMAGE_TYPES, ".toml")
 
 
 class FolderWatcher:
@@ -33,9 +34,11 @@ class FolderWatcher:
             return
         with self._database.read() as connection:
             folders = [each for each in list_repositories(connection) if is_folder(each.source)]
+            query = "SELECT path FROM kept_files WHERE repository_id = %(id)s"
+            included = {each.id: set(fetch_column(connection, query, id=each.id)) for each in folders}
         for each in folders:
             with suppress(SourceError):
-                stamp = FolderSource(each.source, self._budget).stamp(_ENDINGS)
+                stamp = FolderSource(each.source, self._budget).stamp(_ENDINGS, included[each.id])
                 if self._stamps.get(each.id) != stamp:
                     with self._database.write() as connection:
                         request_sync(connection, each.id)

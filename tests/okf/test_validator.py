@@ -5,13 +5,20 @@ from hypothesis import strategies as st
 from dmr.okf.bundle import Bundle, Vocabulary
 from dmr.okf.findings import CODES
 from dmr.okf.guidelines import draft_guidelines
-from dmr.okf.validator import validate_document
-from dmr.pages.links import Resolver
+from dmr.okf.validator import check_in_sandbox, list_findings
+from dmr.pages.anchors import Anchors
+from dmr.pages.resolver import Resolver
+from dmr.pages.site import Site
 from dmr.sync.compiling import compile_file
 from tests.support.site import SANDBOX
 
 BUNDLE = Bundle("docs", "0.3")
-RESOLVER = Resolver("docs", {"docs/b.md": "docs/b", "docs/on call.md": "docs/on call"}, files=[])
+RESOLVER = Resolver(
+    "docs",
+    {"docs/b.md": "docs/b", "docs/on call.md": "docs/on call"},
+    files=[],
+    find_anchors=lambda path: Anchors([], {}),
+)
 USED = Bundle(vocabulary=Vocabulary({"Runbook": 1}, {"ops": 1}, {"draft": 1}))
 
 
@@ -21,7 +28,7 @@ def page(fields="", body="# Title"):
 
 
 def validate(path, text, bundle):
-    return validate_document(SANDBOX, path, text, bundle, RESOLVER)
+    return list_findings(check_in_sandbox(SANDBOX, path, text, bundle), path, bundle, RESOLVER)
 
 
 def found(text, path="docs/a.md", bundle=BUNDLE):
@@ -54,6 +61,7 @@ CASES = [
     ("description-missing", 1, page().replace("description", "other")),
     ("h1-missing", 6, page(body="```\n# code\n```")),
     ("h1-multiple", 11, page(body="# Één\n\n:::note\ntext\n:::\n# Two\n# Three")),
+    ("anchor-broken", 8, page(body="# Title\n\n[a](b.md#gone)")),
     ("link-broken", 8, page(body="# Title\n\n[a](B.md)")),
     ("link-broken", 4, page("attester: {resource: none.py}")),
     ("version-invalid", 4, page('okf_version: "0.3"')),
@@ -172,7 +180,7 @@ _BODIES = st.lists(st.sampled_from(_MARKUP) | st.text(max_size=3), max_size=25).
 @given(st.builds("---\n{}---\n{}".format, _FIELDS, _BODIES) | _BODIES, st.sampled_from(["a.md", "a.mdx"]))
 def test_it_never_raises_and_what_it_passes_is_stored_with_its_type(text, path):
     findings = validate(path, text, BUNDLE)
-    [stored] = compile_file(path, text.encode(), "", False, read=lambda path: None).pages
+    [stored] = compile_file(path, text.encode(), Site("", "", ""), False, read=lambda path: None, find=min).pages
     assert all(each.message == CODES[each.code][1] for each in findings)
     assert stored.page.type or any(each.severity == "error" for each in findings)
 

@@ -1,6 +1,7 @@
 import pytest
 
-from dmr.pages.links import Resolver, link_key
+from dmr.pages.links import link_key
+from dmr.pages.resolver import Resolver
 from dmr.sync.routes import assign_routes
 
 PAGES = ["README.md", "docs/a.md", "docs/on call.md", "docs/guide/index.md", "docs/guide/b.mdx", "docs/other/c.md"]
@@ -27,11 +28,11 @@ RESOLVER = Resolver("docs", assign_routes(PAGES), images=["static/i.png"], files
     ],
 )
 def test_what_a_link_means(written, expected):
-    assert RESOLVER.resolve(written, "docs/a.md") == expected
+    assert RESOLVER.resolve(written, "docs/a.md")[:3] == expected
 
 
 def test_an_image_with_a_leading_slash_is_looked_for_where_generators_serve_it():
-    assert RESOLVER.resolve("/i.png", "docs/a.md", is_image=True) == ("image", "static/i.png", "")
+    assert RESOLVER.resolve("/i.png", "docs/a.md", is_image=True)[:3] == ("image", "static/i.png", "")
 
 
 def test_without_a_listing_only_what_looks_like_a_page_is_missing():

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from dmr.foundation.errors import InvalidArgument
 from dmr.pages.rendering import render_html
+from dmr.pages.site import Site
 from dmr.sync.compiling import compile_file
 
 MARKDOWN = [
@@ -18,10 +19,22 @@ MARKDOWN = [
     *("[^", "](", "{ #", "---\n", "+++\n", "a: ", "- ", "1. ", "    ", "\n\n", "<!--", "\x1b[", "é", "数", "\xa0"),
     *("{%", "%}", "{% raw %}", "{{", "}}", "[[", "]]", "{:", "{ a=", "++", "http://", "{{< highlight >}}", "{{< /"),
     *("highlight >}}", "{% comment %}", "<p>", "<a b={", "```console\n", "::: a.b", ": ", "> ", "{{</*"),
+    *(
+        '--8<-- "',
+        "--8<--\n",
+        "{% include ",
+        "{{#include ",
+        "<<< ./",
+        "<!--@include:",
+        "[!include[",
+        ":::code ",
+        "b.md",
+    ),
     *"\n\t `'\"{}[]()<>|*_#:/\\.=&-a1",
 ]
 # The pieces that cases are made of, for each kind of file.
 PIECES = {"a.md": MARKDOWN, "a.mdx": MARKDOWN}
+PLAIN_SITE = Site("", "", "")
 SMALL_BYTES = 10_000
 GROWTH = 8
 
@@ -40,7 +53,12 @@ def write_case(case, size):
 def compile_text(path, text):
     """The pages of a file that can refer to itself under any name."""
     with suppress(RecursionError, InvalidArgument):
-        return [each.page for each in compile_file(path, text.encode(), "", False, read=lambda _: text.encode()).pages]
+        return [
+            each.page
+            for each in compile_file(
+                path, text.encode(), PLAIN_SITE, False, read=lambda _: text.encode(), find=min
+            ).pages
+        ]
     return []
 
 

@@ -65,16 +65,15 @@ class GitRepository:
         self.url = url or folder.as_uri()
         self.git("init", "--initial-branch=main")
 
-    def git(self, *arguments):
-        done = subprocess.run(
-            ["git", *arguments], cwd=self.folder, env=_GIT_ENVIRONMENT, capture_output=True, check=True
-        )
+    def git(self, *arguments, date=None):
+        environment = _GIT_ENVIRONMENT | ({"GIT_COMMITTER_DATE": f"{date}T00:00:00Z"} if date else {})
+        done = subprocess.run(["git", *arguments], cwd=self.folder, env=environment, capture_output=True, check=True)
         return done.stdout.decode().strip()
 
-    def commit(self, files, *options):
+    def commit(self, files, *options, date=None):
         write_files(self.folder, files)
         self.git("add", "-A")
-        self.git("commit", "--allow-empty", "-m", "Edit", *options)
+        self.git("commit", "--allow-empty", "-m", "Edit", *options, date=date)
         return self.git("rev-parse", "HEAD")
 
 

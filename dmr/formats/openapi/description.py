@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from dmr.formats.conversion import ReadFile
 from dmr.foundation.errors import InvalidArgument
+from dmr.pages.files import ReadFile
 from dmr.pages.links import is_external
 from dmr.pages.parsing import decode
 from dmr.pages.yaml_values import Limits, YamlError, load_yaml

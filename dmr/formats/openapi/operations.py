@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dmr.formats.conversion import Conversion, ReadFile, SourceFile
+from dmr.formats.conversion import Conversion, SourceFile
 from dmr.formats.openapi.description import Description, Node, parse
 from dmr.formats.openapi.schemas import SchemaWriter, code, one_line, write_json
 from dmr.foundation.errors import InvalidArgument
+from dmr.pages.files import ReadFile
 from dmr.pages.parsing import draft_markdown
 from dmr.pages.yaml_values import storable
 
@@ -30,7 +31,7 @@ class Operations:
 
 def convert(file: SourceFile) -> Conversion:
     """The pages stand below the file's own path, where no other page can."""
-    found = read_operations(file.path, file.text, file.read, expected=file.had_pages)
+    found = read_operations(file.path, file.text, file.files.read, expected=file.had_pages)
     drafts = [draft_markdown(f"{file.path}/{name}.md", text) for name, text in found.pages.items()]
     return Conversion(drafts, [found.problem] if found.problem else [])
 
@@ -50,7 +51,7 @@ def read_operations(path: str, text: str, read: ReadFile, *, expected: bool) -> 
     pages: dict[str, str] = {}
     repeats: dict[str, int] = {}
     characters = 0
-    for operation in _list_operations(root):
+    for operation in list_operations(root):
         name = base = f"{_slug(operation.tags[0] if operation.tags else 'Endpoints')}/{_slug(operation.identifier)}"
         while name in pages:
             repeats[base] = repeats.get(base, 1) + 1
@@ -66,7 +67,7 @@ def read_operations(path: str, text: str, read: ReadFile, *, expected: bool) -> 
 
 
 @dataclass(frozen=True)
-class _Operation:
+class Operation:
     root: Node
     item: Node
     node: Node
@@ -81,13 +82,13 @@ class _Operation:
     def identifier(self) -> str:
         return self.node.text("operationId") or self.request
 
-    def write(self) -> str:
+    def write(self, *, with_title: bool = True) -> str:
         for depth in _DEPTHS:
             schemas = SchemaWriter(depth)
             blocks = [*self._introduce(), *self._parameters(schemas), *self._body(schemas), *self._responses(schemas)]
             if not schemas.overflowed:
                 break
-        return "\n\n".join(filter(None, blocks)) + "\n"
+        return "\n\n".join(filter(None, blocks[not with_title :])) + "\n"
 
     def _introduce(self) -> Iterator[str]:
         node, root = self.node, self.root
@@ -135,12 +136,12 @@ class _Operation:
                 yield from _write_content(schemas, response)
 
 
-def _list_operations(root: Node) -> Iterator[_Operation]:
+def list_operations(root: Node) -> Iterator[Operation]:
     for group, note in (("paths", ""), ("webhooks", " (webhook)")):
         for address, item in root[group].items():
             for method in _METHODS:
                 if isinstance(item.raw(method), dict) and not address.startswith("x-"):
-                    yield _Operation(root, item, item[method], f"{method.upper()} {address}{note}")
+                    yield Operation(root, item, item[method], f"{method.upper()} {address}{note}")
 
 
 def _write_value(schemas: SchemaWriter, name: str, value: Node, prefix: str = "") -> list[str]:

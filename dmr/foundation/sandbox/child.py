@@ -18,7 +18,10 @@ from dmr.foundation.errors import ProductError
 from dmr.foundation.garbage_collection import collect_less
 from dmr.foundation.logs import describe_error
 from dmr.foundation.sandbox import wire
+from dmr.foundation.sandbox.pool import SECONDS_PER_MEGABYTE
 
+# Files that a job reads add to its time, up to this much in hand.
+MAX_EXTENDED_SECONDS = 40.0
 MAX_MEMORY_BYTES = 1024 * 1024 * 1024
 # Python seldom gives memory back, so a child that has grown past this is replaced after its job.
 REPLACE_AFTER_BYTES = 250 * 1024 * 1024
@@ -38,7 +41,7 @@ def main() -> None:
             # Unpickling imports the job's module, which does not count against the job's time.
             job, arguments, seconds, callbacks = pickle.loads(wire.receive(channel))
             wire.send(channel, ("started", None, False))
-            options = {name: functools.partial(_call_parent, channel, name) for name in callbacks}
+            options = {name: functools.partial(_call_parent, channel, set(), name) for name in callbacks}
             # SIGPROF comes after that much processor time, and with no handler it ends the process.
             signal.setitimer(signal.ITIMER_PROF, seconds)
             kind, value = _attempt(functools.partial(job, *arguments, **options))
@@ -68,11 +71,19 @@ def _attempt(work: functools.partial[Any]) -> tuple[str, Any]:
         return "crashed", describe_error(error)
 
 
-def _call_parent(channel: socket.socket, name: str, *arguments: object) -> Any:
+def _call_parent(channel: socket.socket, seen: set[int], name: str, *arguments: object) -> Any:
     wire.send(channel, ("callback", (name, arguments), False))
     kind, value = pickle.loads(wire.receive(channel))
     if kind == "refused":
         raise value
+    if isinstance(value, bytes) and hash(value) not in seen:
+        seen.add(hash(value))
+        # A file that the job has asked for must be parsed too.
+        left, _ = signal.getitimer(signal.ITIMER_PROF)
+        signal.setitimer(
+            signal.ITIMER_PROF,
+            min(left + SECONDS_PER_MEGABYTE * len(value) / 1_000_000, max(left, MAX_EXTENDED_SECONDS)),
+        )
     return value
 
 

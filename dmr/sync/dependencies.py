@@ -1,0 +1,46 @@
+"""What went into a page besides its own file, so that a change to any of it compiles the page again."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from dmr.pages.site import Site
+
+# By path: the hash of a file that was read, or None if there was none. Two other kinds of key begin with a slash,
+# as no path does: EXISTS and a path, with PRESENT or None, and SITE, with a digest of the page's site.
+Dependencies = dict[str, str | None]
+EXISTS = "/exists/"
+SITE = "/site"
+PRESENT = "present"
+# In place of a hash: the file may not be read, or was not at hand. Neither equals a real hash.
+OFF_LIMITS = "excluded"
+NOT_FETCHED = "not fetched"
+
+
+class OtherFiles(Protocol):
+    """A source's files, or those that were kept of it. Each call notes its answer in `depends_on`."""
+
+    def read_dependency(self, depends_on: Dependencies, path: str) -> bytes | None: ...
+
+    def has_dependency(self, depends_on: Dependencies, path: str) -> bool: ...
+
+
+def make_callbacks(files: OtherFiles, depends_on: Dependencies) -> dict[str, Callable[..., Any]]:
+    """The `read` and `find` that a job in the sandbox is given."""
+    return {
+        "read": lambda path: files.read_dependency(depends_on, path) if _is_storable(path) else None,
+        "find": lambda paths: next((x for x in paths if _is_storable(x) and files.has_dependency(depends_on, x)), None),
+    }
+
+
+def digest_site(site: Site) -> str | None:
+    return hashlib.sha256(repr(site).encode()).hexdigest()[:32] if site.generator else None
+
+
+def list_read_files(depends_on: Dependencies | None) -> list[str]:
+    read = (depends_on or {}).items()
+    return [path for path, found in read if not path.startswith("/") and found not in (None, OFF_LIMITS, NOT_FETCHED)]
+
+
+def _is_storable(path: str) -> bool:
+    return path.isprintable() and len(path) <= 1024 and not path.startswith("/")

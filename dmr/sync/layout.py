@@ -1,0 +1,151 @@
+"""What a sync finds out about a repository as a whole: its sites, and the order and place of its pages."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from dmr.db.queries import Connection, copy_rows, execute, fetch_all, fetch_column
+from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
+from dmr.pages.page import COMPILER_VERSION
+from dmr.pages.site import Site
+from dmr.search.index import UNLISTED
+from dmr.search.index_writer import IndexWriter
+from dmr.sites.arranging import Placement, arrange
+from dmr.sites.generator import Pages, list_labels
+from dmr.sites.registry import detect_sites, list_configs
+from dmr.sync.dependencies import Dependencies, OtherFiles, make_callbacks
+
+# Arranging a page costs about as much as parsing this many bytes.
+_BYTES_PER_PAGE = 200
+_NAVIGATION_COLUMNS = {
+    **dict.fromkeys(("repository_id", "position", "parent", "number"), "int4"),
+    **dict.fromkeys(("is_group", "is_listed"), "bool"),
+    **dict.fromkeys(("tree", "label", "language", "version", "twin"), "text"),
+    "addresses": "text[]",
+}
+
+
+@dataclass
+class Layout:
+    sites: list[Site] = field(default_factory=list)
+    # From the repository's own settings.
+    description: str | None = None
+    # For administrators, by the path that each is about. The second are from arranging the pages.
+    notes: dict[str, str] = field(default_factory=dict)
+    order_notes: dict[str, str] = field(default_factory=dict)
+    # The files that arranging read, and a digest of all else that it was given.
+    depends_on: Dependencies = field(default_factory=dict)
+    pages_digest: str = ""
+    # Of what links are resolved against.
+    places_digest: str = ""
+    # Each language and version, the default first, with the path of its first page.
+    variants: list[tuple[str | None, str | None, str]] = field(default_factory=list)
+    # Not stored with the rest. None while the stored navigation still holds.
+    placements: list[Placement] | None = None
+
+    def detect_sites(self, sandbox: Sandbox, listing: list[str], selected: list[str], files: OtherFiles) -> None:
+        self.sites = []
+        if configs := list_configs(listing):
+            seconds = seconds_for(_BYTES_PER_PAGE * len(selected))
+            try:
+                self.sites, problems = sandbox.run(
+                    detect_sites, configs, selected, seconds=seconds, callbacks=make_callbacks(files, {})
+                )
+            except JobFailed as failure:
+                problems = {configs[0]: f"Its pages are read as plain files, because {failure}."}
+            self.notes |= problems
+
+    def arrange(
+        self, sandbox: Sandbox, pages: Pages, docs_folder: str, files: OtherFiles, look_up: Callable[[str], str | None]
+    ) -> None:
+        """Does nothing when all that the last arrangement was made from is the same."""
+        pages = dict(sorted(pages.items()))
+        digest = _digest(COMPILER_VERSION, docs_folder, self.sites, pages)
+        if digest == self.pages_digest and all(look_up(key) == known for key, known in self.depends_on.items()):
+            return
+        self.pages_digest, self.depends_on = digest, {}
+        seconds, callbacks = seconds_for(_BYTES_PER_PAGE * len(pages)), make_callbacks(files, self.depends_on)
+        try:
+            arranged = sandbox.run(arrange, self.sites, pages, docs_folder, seconds=seconds, callbacks=callbacks)
+            self.placements, self.order_notes = arranged.placements, arranged.problems
+        except JobFailed as failure:
+            self.placements = [Placement(path, "") for path in pages]
+            self.order_notes = {docs_folder or ".": f"Its pages are in the order of their paths, because {failure}."}
+        placed = [(each.path, each) for each in self.placements if each.path]
+        labels = list_labels(pages)
+        self.places_digest = _digest(self.sites, sorted((path, each.place) for path, each in placed), labels)
+        firsts: dict[tuple[str | None, str | None], str] = {}
+        for path, each in placed:
+            if each.is_listed and each.place.twin is not None:
+                firsts.setdefault((each.place.language, each.place.version), path)
+        self.variants = [(*variant, path) for variant, path in firsts.items()]
+
+
+def load_layout(connection: Connection, repository_id: int) -> Layout:
+    query = """
+        SELECT sites, description, notes, order_notes, depends_on, pages_digest, places_digest, variants
+        FROM layouts
+        WHERE repository_id = %(id)s
+    """
+    for row in fetch_all(connection, dict, query, id=repository_id):
+        row["sites"] = [Site(**site) for site in row["sites"]]
+        return Layout(**row)
+    return Layout()
+
+
+def store_layout(connection: Connection, repository_id: int, layout: Layout, numbers: dict[str, int]) -> None:
+    """Call it after the pages are written. `numbers` has each one's number."""
+    values = dataclasses.asdict(dataclasses.replace(layout, placements=None))
+    execute(connection, "DELETE FROM layouts WHERE repository_id = %(id)s", id=repository_id)
+    execute(
+        connection,
+        """
+        INSERT INTO layouts (
+            repository_id, sites, description, notes, order_notes, depends_on, pages_digest, places_digest, variants
+        )
+        VALUES (
+            %(id)s, %(sites)s, %(description)s, %(notes)s, %(order_notes)s, %(depends_on)s, %(pages_digest)s,
+            %(places_digest)s, %(variants)s
+        )
+        """,
+        id=repository_id,
+        **{name: json.dumps(value) if isinstance(value, list | dict) else value for name, value in values.items()},
+    )
+    if layout.placements is not None:
+        _store_navigation(connection, repository_id, layout.placements, numbers)
+    # Each time, since a changed page's postings are all written anew.
+    query = "SELECT number FROM navigation WHERE repository_id = %(id)s AND NOT is_listed"
+    IndexWriter(connection, repository_id).replace_marks({UNLISTED: fetch_column(connection, query, id=repository_id)})
+
+
+def _store_navigation(
+    connection: Connection, repository_id: int, placements: list[Placement], numbers: dict[str, int]
+) -> None:
+    rows = []
+    number = 0
+    # Backwards, so that a group takes the number of the page that follows it.
+    for position, each in reversed(list(enumerate(placements))):
+        number = numbers[each.path] if each.path else number
+        parent = -1 if each.parent is None else each.parent
+        flags = (each.path is None, each.is_listed)
+        rows.append(
+            (
+                repository_id,
+                position,
+                parent,
+                number,
+                *flags,
+                each.tree,
+                each.label,
+                *each.place[:3],
+                list(each.place.addresses),
+            )
+        )
+    execute(connection, "DELETE FROM navigation WHERE repository_id = %(id)s", id=repository_id)
+    copy_rows(connection, "navigation", _NAVIGATION_COLUMNS, reversed(rows))
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, default=vars).encode()).hexdigest()

@@ -1,0 +1,72 @@
+"""Links by each generator's own rules."""
+
+import pytest
+
+from tests.support.sites import Built
+
+MKDOCS = {
+    "mkdocs.yml": "site_url: https://a.example/docs/\nplugins:\n- redirects: {redirect_maps: {old.md: install.md}}",
+    "docs/install.md": "# Getting Started\n## स्थापना\n## Ça va?\n<a name='own'></a>",
+    "docs/guide/install.md": "",
+    "docs/gro\u0308ße.md": "",
+    "docs/img/a.png": "",
+    "src/main.py": "",
+}
+HUGO = {
+    "config.toml": "[languages.en]\n[languages.fr]",
+    "content/functions/Contains.md": "---\naliases: [/old/]\n---\n",
+    "content/functions/Contains.fr.md": "",
+    "content/cont/_index.md": "",
+    "content/s.md": "---\nslug: other\n---\n",
+    "static/img/a.png": "",
+}
+DOCUSAURUS = {
+    "docusaurus.config.js": (
+        "export default {url: 'https://a.example', presets: [['classic', {docs: {routeBasePath: 'd'}}]]}"
+    ),
+    "docs/01-intro.md": "",
+    "docs/x/b.md": "---\nid: named\n---\n",
+    "docs/x/c.md": "---\nslug: /top\n---\n",
+    "static/img/a.png": "",
+}
+BUNDLES = {
+    "okf/one/index.md": "",
+    "okf/one/tables/x.md": "",
+    "okf/two/tables/x.md": "",
+    "okf/Other Page.md": "",
+    "tables/x.md": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "written", "expected"),
+    [
+        (MKDOCS, "docs/guide/a.md", "[a](../install/)", "docs/guide/install.md"),
+        (MKDOCS, "docs/guide/a.md", "[a](../install.md#Getting-Started)", "docs/install.md#getting-started"),
+        (MKDOCS, "docs/guide/a.md", "[a](/docs/install.html#स्थापना)", "docs/install.md#स्थापना"),
+        (MKDOCS, "docs/guide/a.md", "https://a.example/docs/old/#ca-va", "docs/install.md#ça-va"),
+        (MKDOCS, "docs/guide/a.md", "[a](/install#_1)", "docs/install.md#स्थापना"),
+        (MKDOCS, "docs/guide/a.md", "[a](/install#own)", "docs/install.md#own"),
+        (MKDOCS, "docs/guide/a.md", "[a](/install#gone)", None),
+        (MKDOCS, "docs/guide/a.md", "[a](../größe.md)", "docs/gro\u0308ße.md"),
+        (MKDOCS, "docs/guide/a.md", '<img src="../../img/a.png">', "docs/img/a.png"),
+        (MKDOCS, "docs/guide/a.md", "[a](../../src/main.py)", "src/main.py"),
+        (HUGO, "content/a.md", "[a](/functions/contains/)", "content/functions/Contains.md"),
+        (HUGO, "content/a.md", "[a](/fr/functions/contains/)", "content/functions/Contains.fr.md"),
+        (HUGO, "content/a.md", "[a](/old)", "content/functions/Contains.md"),
+        (HUGO, "content/a.md", "[a](../other/)", "content/s.md"),
+        (HUGO, "content/x/a.fr.md", '[a]({{< ref "Contains.md" >}})', "content/functions/Contains.fr.md"),
+        (HUGO, "content/x/a.md", '[a]({{% relref "/cont" %}})', "content/cont/_index.md"),
+        (HUGO, "content/x/a.md", "![a](/img/a.png?width=5)", "static/img/a.png"),
+        (DOCUSAURUS, "docs/x/a.md", "[a](/d/intro)", "docs/01-intro.md"),
+        (DOCUSAURUS, "docs/x/a.md", "[a](./named)", "docs/x/b.md"),
+        (DOCUSAURUS, "docs/x/a.md", "[a](https://a.example/d/top)", "docs/x/c.md"),
+        (DOCUSAURUS, "docs/x/a.md", "[a](x/b.md)", "docs/x/b.md"),
+        (DOCUSAURUS, "docs/x/a.md", "![a](@site/static/img/a.png)", "static/img/a.png"),
+        (BUNDLES, "okf/one/m/a.md", "[a](/tables/x.md)", "okf/one/tables/x.md"),
+        (BUNDLES, "okf/one/m/a.md", "[[other page|text]]", "okf/Other Page.md"),
+        (BUNDLES, "okf/one/m/a.md", "[[Nothing]]", None),
+    ],
+)
+def test_where_a_link_leads(files, path, written, expected):
+    assert Built(files | {path: written}).targets(path) == [expected]
