@@ -50,6 +50,15 @@ class Clamped(fields.Integer):
         return max(least, min(super()._deserialize(value, attr, data, **kwargs), most))
 
 
+class Flag(fields.Boolean):
+    def __init__(self, description: str) -> None:
+        super().__init__(load_default=False, metadata={"description": description})
+
+
+def source_argument() -> Flag:
+    return Flag("Give the file as it is written, with its frontmatter and without its includes expanded.")
+
+
 def repository_argument(*, required: bool, purpose: str = "The repository") -> Text:
     return Text(f"{purpose}, as owner/name from list_repositories.", required=required)
 

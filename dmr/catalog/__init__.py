@@ -3,13 +3,14 @@
 The edges may import this module and nothing inside the package, which import-linter checks.
 """
 
+from dmr.catalog.folders import Outline, list_ancestors
 from dmr.catalog.html import store_html
 from dmr.catalog.links import Targets
 from dmr.catalog.naming import URI_SCHEME, normalise_path
+from dmr.catalog.navigation import Twin
 from dmr.catalog.reader import Reader
 from dmr.catalog.repositories import Repository
 from dmr.catalog.searching import Filters
-from dmr.catalog.tree import Outline, list_ancestors
 from dmr.catalog.urls import ROOT_FOLDER, page_path
 from dmr.search.facets import FIELDS as FACET_FIELDS
 from dmr.search.hits import Hit
@@ -30,6 +31,7 @@ __all__ = [
     "Reader",
     "Repository",
     "Targets",
+    "Twin",
     "list_ancestors",
     "normalise_path",
     "page_path",

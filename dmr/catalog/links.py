@@ -8,8 +8,10 @@ from dmr.catalog.pages import PageReads
 from dmr.catalog.repositories import Repository
 from dmr.catalog.urls import ROOT_FOLDER, page_path
 from dmr.db.queries import array_literal
-from dmr.pages.links import Resolver, Target, is_external, link_key
-from dmr.pages.page import StoredPage
+from dmr.pages.links import Target, is_external, link_key
+from dmr.pages.page import PageEntry, StoredPage
+from dmr.pages.resolver import Resolver
+from dmr.pages.site import Place, Site
 
 
 @dataclass(frozen=True)
@@ -21,34 +23,42 @@ class Targets:
 
     def find_address(self, written: str, is_image: bool) -> str | None:
         """None when it leads nowhere."""
-        if written.startswith("#"):
-            return written
-        kind, path, anchor = self.resolve(written, is_image)
+        kind, path, anchor, _ = self.resolve(written, is_image)
         fragment = f"#{quote(anchor)}" if anchor else ""
         if kind == "external":
             return written
+        if written.startswith("#"):
+            return fragment or written
         if kind == "page":
             return page_path(self.repository.name, self.routes[path]) + fragment
         if kind == "folder":
             return page_path(self.repository.name, f"{path}/" if path else ROOT_FOLDER)
         if kind == "image":
             return page_path(self.repository.name, path)
-        url = self.repository.source_url(path) if kind == "file" else None
+        url = self.repository.source_url(path) if kind == "file" and not is_image else None
         return url + fragment if url else None
 
 
 class LinkReads(PageReads):
     def load_resolver(self, repository: Repository) -> Resolver:
         """For links that no sync has resolved. It reads every path of the repository."""
-        routes = self._rows(
+        rows = self._rows(
             """
-            SELECT d.path, d.route
+            SELECT d.path, d.route, n.language, n.version, n.twin, coalesce(n.addresses, '{}')
             FROM visible_repositories(%(viewer)s) r
             JOIN documents d ON d.repository_id = r.id
+            LEFT JOIN navigation n ON (n.repository_id, n.number) = (r.id, d.number) AND NOT n.is_group
             WHERE r.id = %(id)s
             """,
             id=repository.id,
         )
+        query = """
+            SELECT l.sites
+            FROM visible_repositories(%(viewer)s) r
+            JOIN layouts l ON l.repository_id = r.id
+            WHERE r.id = %(id)s
+        """
+        sites = [Site(**site) for site in self._value(query, id=repository.id) or ()]
         images = self._rows(
             """
             SELECT i.path
@@ -58,7 +68,31 @@ class LinkReads(PageReads):
             """,
             id=repository.id,
         )
-        return Resolver(repository.docs_folder, dict(routes), images=[path for (path,) in images], files=None)
+        return Resolver(
+            repository.docs_folder,
+            {path: route for path, route, *_ in rows},
+            files=None,
+            images=[path for (path,) in images],
+            sites=sites,
+            places={path: Place(*place) for path, _, *place in rows},
+        )
+
+    def list_linking_pages(self, page: StoredPage, *, limit: int) -> list[PageEntry]:
+        """The listed pages that link to it, in reading order. Those of its own language and version come first."""
+        return self._entries(
+            """
+            JOIN page_links l ON (l.repository_id, l.number) = (r.id, d.number)
+            JOIN navigation n ON (n.repository_id, n.number) = (r.id, d.number) AND NOT n.is_group
+            WHERE r.id = %(id)s AND l.linked_pages @> ARRAY[%(key)s::bigint] AND n.is_listed
+            ORDER BY (n.language, n.version) IS DISTINCT FROM (%(language)s::text, %(version)s::text), n.position
+            LIMIT %(limit)s
+            """,
+            id=page.repository_id,
+            key=page.repository_id << 32 | page.number,
+            language=page.language,
+            version=page.version,
+            limit=limit,
+        )
 
     def get_targets(self, repository: Repository, page: StoredPage) -> Targets:
         stored = self._value(
@@ -79,15 +113,15 @@ class LinkReads(PageReads):
                 lambda written, is_image: resolver.resolve(written, page.path, is_image=is_image),
                 resolver.routes,
             )
-        numbers = array_literal(found for kind, found, _ in stored.values() if kind == "page")
+        numbers = array_literal(found for kind, found, *_ in stored.values() if kind == "page")
         linked = self._entries(
             "WHERE r.id = %(id)s AND d.number = ANY(%(numbers)s::integer[])", id=repository.id, numbers=numbers
         )
         paths = {entry.number: entry.path for entry in linked}
 
         def resolve(written: str, is_image: bool) -> Target:
-            unknown = ("external" if is_external(written) else "missing", "", "")
-            kind, found, anchor = stored.get(link_key(written, is_image), unknown)
-            return Target(kind, paths[found] if kind == "page" else found, anchor)
+            unknown = ("external" if is_external(written) else "missing", "", "", False)
+            kind, found, anchor, lacks_anchor = stored.get(link_key(written, is_image), unknown)
+            return Target(kind, paths[found] if kind == "page" else found, anchor, lacks_anchor)
 
         return Targets(repository, resolve, {entry.path: entry.route for entry in linked})

@@ -2,20 +2,24 @@
 
 import posixpath
 from collections.abc import Collection
+from pathlib import PurePosixPath
 from typing import Any
 
 from dmr.catalog.repositories import Repository, RepositoryReads
 from dmr.okf.guidelines import FILE_NAME as GUIDELINES_FILE
 from dmr.okf.lifecycle import list_successor_paths
 from dmr.pages.page import Heading, Link, PageEntry, StoredPage
+from dmr.pages.parsing import decode, normalise_text
 
 # The start of every query for whole pages, and of every query for entries.
 PAGES = """
     SELECT r.id AS repository_id, r.name AS repository, d.number, d.path, d.file, d.route, d.title, d.description,
            d.type, d.status, d.tags, d.reserved, d.stale_after, d.frontmatter, d.source, d.body_start, d.converted,
-           d.dialect, d.headings, d.anchors, d.links, d.updated_at, d.compiler_version
+           d.dialect, d.headings, d.anchors, d.links, d.updated_at, d.compiler_version,
+           coalesce(d.date_source <> 'sync', false) AS is_dated, n.language, n.version
     FROM visible_repositories(%(viewer)s) r
     JOIN documents d ON d.repository_id = r.id
+    LEFT JOIN navigation n ON (n.repository_id, n.number) = (r.id, d.number) AND NOT n.is_group
 """
 ENTRIES = """
     SELECT r.name AS repository, d.number, d.path, d.route, d.title, d.description, d.type, d.status, d.reserved
@@ -61,10 +65,21 @@ class PageReads(RepositoryReads):
         )
         return next(iter(found), None)
 
-    def list_pages(self, repository: Repository, *, after: str, limit: int) -> list[StoredPage]:
-        """Those whose paths follow `after`."""
-        clauses = "WHERE r.id = %(id)s AND d.path > %(after)s ORDER BY d.path LIMIT %(limit)s"
-        return self._pages(clauses, id=repository.id, after=after, limit=limit)
+    def list_pages(self, repository: Repository, paths: list[str]) -> list[StoredPage]:
+        """Those of the paths that are pages, in that order."""
+        found = self._pages("WHERE r.id = %(id)s AND d.path = ANY(%(paths)s)", id=repository.id, paths=paths)
+        return sorted(found, key=lambda page: paths.index(page.path))
+
+    def get_source(self, page: StoredPage) -> str:
+        """The file as written. For an operation that is its API description."""
+        query = """
+            SELECT k.content
+            FROM visible_repositories(%(viewer)s) r
+            JOIN kept_files k ON k.repository_id = r.id
+            WHERE r.id = %(id)s AND k.path = %(file)s
+        """
+        kept = self._value(query, id=page.repository_id, file=page.file) if page.file != page.path else None
+        return page.source if kept is None else normalise_text(decode(kept))
 
     def list_entries(self, repository: Repository, *, limit: int | None) -> list[PageEntry]:
         """By path."""
@@ -86,6 +101,9 @@ class PageReads(RepositoryReads):
     def find_successor(self, repository: Repository, page: StoredPage) -> PageEntry | None:
         """The page that replaces a deprecated one, when it names one that exists."""
         paths = list_successor_paths(page.frontmatter, page.path, repository.docs_folder, repository.okf_version)
+        # The page's bundle may lie in a subfolder, where its paths start.
+        for folder in PurePosixPath(page.path).parents[:-1] if paths else ():
+            paths += list_successor_paths(page.frontmatter, page.path, str(folder), repository.okf_version)
         entries = self._find_entries(repository, paths) if paths else {}
         return next((entries[path] for path in paths if path in entries), None)
 

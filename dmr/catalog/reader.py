@@ -1,11 +1,12 @@
 """The Reader. Its methods are in one module for each thing that is read."""
 
+from dmr.catalog.folders import FolderReads
 from dmr.catalog.html import HtmlReads
 from dmr.catalog.links import LinkReads
 from dmr.catalog.naming import NamedPageReads
+from dmr.catalog.navigation import NavigationReads
 from dmr.catalog.searching import SearchReads
-from dmr.catalog.tree import TreeReads
 
 
-class Reader(NamedPageReads, TreeReads, LinkReads, HtmlReads, SearchReads):
+class Reader(NamedPageReads, FolderReads, NavigationReads, LinkReads, HtmlReads, SearchReads):
     """`Reader(connection, viewer)` reads what that viewer may see. What is hidden is exactly like what is absent."""

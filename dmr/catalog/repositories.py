@@ -69,6 +69,7 @@ class RepositoryReads(Reads):
                 FROM visible_repositories(%(viewer)s) r
                 JOIN documents d ON d.repository_id = r.id, document_labels(d.type, d.status, d.tags)
                 WHERE r.id = %(id)s AND (d.type IS NOT NULL OR d.status IS NOT NULL OR d.tags <> '{}')
+                  AND d.number NOT IN (SELECT number FROM navigation WHERE repository_id = %(id)s AND NOT is_listed)
                 GROUP BY field, value
             ) counted
             WHERE rank <= coalesce(%(limit)s, rank)

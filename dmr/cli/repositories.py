@@ -1,6 +1,7 @@
 """`dmr repo`."""
 
 import dataclasses
+import json
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -9,11 +10,14 @@ import click
 
 from dmr.audit import COMMAND_LINE
 from dmr.cli import access
-from dmr.cli.context import open_command, transaction
-from dmr.cli.output import print_table
+from dmr.cli.context import COMMAND_SECONDS, open_command, transaction
+from dmr.cli.output import print_table, printable
+from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.settings import Settings, load_settings
+from dmr.pages.page import COMPILER_VERSION
+from dmr.sync.checking import list_broken
 from dmr.sync.opening import check_source
-from dmr.sync.state import find_states
+from dmr.sync.state import find_states, get_state
 from dmr.workspace import repositories
 from dmr.workspace.addresses import normalise_source
 from dmr.workspace.credentials import NO_CREDENTIAL, Credential, encrypt_token, get_credential, rotate_tokens
@@ -98,6 +102,25 @@ def list_() -> None:
             described = ": ".join(filter(None, [state.describe(each), state.error]))
             rows.append((each.name, each.audience, state.documents, state.synced_at, each.source, described))
     print_table(("Repository", "Audience", "Documents", "Last sync", "Source", "State"), rows)
+
+
+@repo.command()
+@_name
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def check(name: str, as_json: bool) -> None:
+    """List the broken links, anchors and includes that the last sync found. Exits 1 if there are any."""
+    with open_command() as services, services.database.read(seconds=COMMAND_SECONDS) as connection:
+        repository = repositories.get_repository(connection, name)
+        if (get_state(connection, repository.id).compiler_version or 0) < COMPILER_VERSION:
+            raise InvalidArgument(f"This release has not synced it yet. Run `dmr sync {repository.name}` first.")
+        broken = list_broken(connection, repository.id)
+    if as_json:
+        click.echo(json.dumps({"repository": repository.name, "broken": [vars(each) for each in broken]}, indent=2))
+    else:
+        for each in broken:
+            click.echo(printable(f"{each.file}:{each.line}: {each.kind} {each.target}: {each.message}"))
+        click.echo(f"{repository.name}: {len(broken)} broken", err=True)
+    sys.exit(1 if broken else 0)
 
 
 @repo.command()

@@ -16,10 +16,11 @@ from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
 from dmr.foundation.settings import Settings
 from dmr.okf.bundle import Bundle
 from dmr.okf.findings import CODES, Finding, summarise
-from dmr.okf.validator import MAX_CONTENT_BYTES, read_version, validate_document
+from dmr.okf.validator import MAX_CONTENT_BYTES, Checked, check_in_sandbox, list_findings, read_version
+from dmr.pages.anchors import Anchors
 from dmr.pages.file_names import is_markdown
-from dmr.pages.links import Resolver
 from dmr.pages.parsing import decode
+from dmr.pages.resolver import Resolver
 from dmr.sources.budget import Budget
 from dmr.sources.folder import FolderSource
 from dmr.sync.routes import assign_routes
@@ -66,7 +67,8 @@ def _validate_path(sandbox: Sandbox, path: Path) -> Iterator[tuple[Path, list[Fi
         while (root.parent / "index.md").is_file() and root != root.parent:
             root = root.parent
         bundle = Bundle(version=_find_version(sandbox, root))
-        yield path, _validate_file(sandbox, path, file.relative_to(root).as_posix(), bundle, None)
+        name = file.relative_to(root).as_posix()
+        yield path, list_findings(_check_file(sandbox, path, name, bundle), name, bundle, None)
     else:
         raise InvalidArgument(printable(f"There is no file or folder {path}."))
 
@@ -78,24 +80,28 @@ def _validate_folder(sandbox: Sandbox, root: Path) -> Iterator[tuple[Path, list[
     )
     if not names:
         raise InvalidArgument(printable(f"There is no Markdown file in {root}."))
-    resolver = Resolver("", assign_routes(names), files=listing)
     bundle = Bundle(version=_find_version(sandbox, root))
+    checked = {name: _check_file(sandbox, root / name, name, bundle) for name in names}
+    anchors = {name: Anchors(*each.anchors) for name, each in checked.items() if each.anchors}
+    resolver = Resolver("", assign_routes(names), files=listing, find_anchors=anchors.get)
     for name in names:
-        findings = _validate_file(sandbox, root / name, name, bundle, resolver)
+        findings = list_findings(checked[name], name, bundle, resolver)
         if Path(name).stem.lower() in _CUSTOMARY_NAMES:
             findings = [replace(f, severity="warning") if f.code == "frontmatter-missing" else f for f in findings]
         yield root / name, findings
 
 
-def _validate_file(sandbox: Sandbox, file: Path, name: str, bundle: Bundle, resolver: Resolver | None) -> list[Finding]:
+def _check_file(sandbox: Sandbox, file: Path, name: str, bundle: Bundle) -> Checked:
     with file.open("rb") as opened:
         content = opened.read(MAX_CONTENT_BYTES + 1)
     if len(content) > MAX_CONTENT_BYTES:
-        return [Finding("content-too-large", *CODES["content-too-large"], suggestion="Split the document.")]
+        return Checked(
+            [Finding("content-too-large", *CODES["content-too-large"], suggestion="Split the document.")], []
+        )
     try:
-        return validate_document(sandbox, name, decode(content), bundle, resolver)
+        return check_in_sandbox(sandbox, name, decode(content), bundle)
     except InvalidArgument:
-        return [Finding("content-not-text", *CODES["content-not-text"], suggestion="Save it as UTF-8.")]
+        return Checked([Finding("content-not-text", *CODES["content-not-text"], suggestion="Save it as UTF-8.")], [])
 
 
 def _find_version(sandbox: Sandbox, root: Path) -> str | None:

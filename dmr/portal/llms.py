@@ -1,7 +1,6 @@
 """llms.txt: the documentation as plain text, for agents that fetch URLs."""
 
 import itertools
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
@@ -36,13 +35,12 @@ def site_index() -> Response:
 def repository_index(owner: str, name: str) -> Response:
     with reading() as reader:
         repository = get_repository(reader, owner, name)
-        entries = reader.list_entries(repository, limit=None)
+        ordered = reader.list_in_order(repository)
     whole = services().settings.origin + page_path(repository.name, "llms-full.txt")
     lines = [_heading(repository), f"Every page in one file: {whole}"]
-    entries.sort(key=lambda entry: posixpath.dirname(entry.path))
-    for folder, inside in itertools.groupby(entries, lambda entry: posixpath.dirname(entry.path)):
-        lines += ["", f"## {_plain(folder) or 'Overview'}", ""]
-        lines += (_item(each.title, repository.name, f"{each.route}.md", each.description) for each in inside)
+    for (tree, groups), inside in itertools.groupby(ordered, lambda each: (each.tree, each.groups)):
+        lines += ["", f"## {_plain(' / '.join(groups)) or 'Overview'}{f' ({_plain(tree)})' if tree else ''}", ""]
+        lines += (_item(page.title, repository.name, f"{page.route}.md", page.description) for _, _, page in inside)
     return _text(["\n".join(lines) + "\n"])
 
 
@@ -52,20 +50,17 @@ def repository_text(owner: str, name: str) -> Response:
     """Streamed, so that neither memory nor a connection is held for a slow reader."""
     with reading() as reader:
         repository = get_repository(reader, owner, name)
+        paths = [each.entry.path for each in reader.list_in_order(repository)]
     database, origin, asking = services().database, services().settings.origin, viewer()
 
     def stream() -> Iterator[str]:
         yield _heading(repository)
-        after = ""
-        while True:
+        for start in range(0, len(paths), STREAMED_DOCUMENTS):
             with database.read() as connection:
-                found = Reader(connection, asking).list_pages(repository, after=after, limit=STREAMED_DOCUMENTS)
-            if not found:
-                return
+                found = Reader(connection, asking).list_pages(repository, paths[start : start + STREAMED_DOCUMENTS])
             for page in found:
                 source = origin + page_path(repository.name, page.route)
                 yield f"\n---\n\n# {_plain(page.title)}\n\nSource: {source}\n\n{page.text.rstrip()}\n"
-            after = found[-1].path
 
     return _text(stream())
 

@@ -13,10 +13,12 @@ from dmr.pages.page import StoredPage
 from dmr.portal.articles import Article
 from dmr.portal.context import page_number, reading, viewer
 from dmr.portal.guard import access
+from dmr.portal.switching import list_switches
 from dmr.workspace.addresses import RESERVED_OWNERS
 
 FOLDER_PAGE_ENTRIES = 200
 MAX_OUTLINE_HEADINGS = 200
+MAX_LINKING_PAGES = 50
 # An SVG opened by itself is a document. This lets it be styled and nothing else.
 _IMAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 
@@ -59,7 +61,10 @@ def repository_page(owner: str, name: str) -> str:
         repository = get_repository(reader, owner, name)
         vocabulary = reader.get_vocabulary(repository, limit=20)
         front = reader.find_front_page(repository)
-        around = _surroundings(reader, repository, "")
+        variants = reader.list_variants(repository)
+        around = _surroundings(reader, repository, "") | {
+            "switches": list_switches(variants, next(iter(variants), None))
+        }
         article = Article(reader, repository, front) if front else None
     body = article.render() if article else None
     return render_template("repository.html", vocabulary=vocabulary, front=front, body=body, **around)
@@ -83,7 +88,7 @@ def below(owner: str, name: str, rest: str) -> ResponseReturnValue:
         if _accepts_markdown() or _holds_token():
             return _markdown(document)
         successor = reader.find_successor(repository, document)
-        around = _surroundings(reader, repository, document.path)
+        around = _surroundings(reader, repository, document.path, document) | _describe_place(reader, document)
         article = Article(reader, repository, document)
     headings = [each for each in document.headings if each != document.title_heading]
     return render_template(
@@ -104,7 +109,10 @@ def _holds_token() -> bool:
 
 
 def _markdown(document: StoredPage) -> Response:
-    return Response(document.source, mimetype="text/markdown", headers={"Vary": "Accept"})
+    """The frontmatter as written, and the text with its includes expanded."""
+    return Response(
+        document.source[: document.body_start] + document.text, mimetype="text/markdown", headers={"Vary": "Accept"}
+    )
 
 
 def _find_other(reader: Reader, repository: Repository, rest: str) -> ResponseReturnValue:
@@ -143,11 +151,25 @@ def _folder_page(reader: Reader, repository: Repository, outline: Outline, folde
     )
 
 
-def _surroundings(reader: Reader, repository: Repository, current: str) -> dict[str, Any]:
-    outline = reader.get_outline(repository)
+def _surroundings(
+    reader: Reader, repository: Repository, current: str, page: StoredPage | None = None
+) -> dict[str, Any]:
     return {
         "repository": repository,
-        "tree": reader.build_tree(repository, outline, current),
+        "navigation": reader.get_navigation(repository, page),
         "current": current,
         "ancestors": list_ancestors(current),
+    }
+
+
+def _describe_place(reader: Reader, page: StoredPage) -> dict[str, Any]:
+    twins = reader.list_twins(page)
+    own = next((each for each in twins if (each.repository, each.path) == (page.repository, page.path)), None)
+    previous, following = reader.find_adjacent(page)
+    return {
+        "switches": list_switches(twins, own),
+        "previous": previous,
+        "next": following,
+        "linking": reader.list_linking_pages(page, limit=MAX_LINKING_PAGES + 1),
+        "most_linking": MAX_LINKING_PAGES,
     }

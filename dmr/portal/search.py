@@ -45,8 +45,8 @@ def _find(query: str, filters: dict[str, str]) -> dict[str, Any]:
 def _find_by_meaning(filters: Filters, query: str, offset: int) -> dict[str, Any]:
     vector = services().embedder.find_query_vector(query)
     with reading() as reader:
-        results = reader.search_question(query, vector, filters, limit=PAGE_HITS, offset=offset)
-        facets = reader.count_facets([each.key for each in results.ranked])
+        results = reader.search_all_answers(query, vector, filters, limit=PAGE_HITS, offset=offset)
+        facets = reader.count_facets([each.key for each in results.ranked], filters)
     return {
         "hits": _with_snippets(results.hits, Highlighter(results.words, results.weights)),
         "total": len(results.ranked),
@@ -62,7 +62,7 @@ def _find_by_words(filters: Filters, query: str, offset: int) -> dict[str, Any]:
             results = reader.search_words(query, filters, limit=PAGE_HITS, offset=offset)
         else:
             results = reader.browse(filters, limit=PAGE_HITS, offset=offset)
-        facets = reader.count_facets(results.matches.keys(results.ordinals))
+        facets = reader.count_facets(results.matches.keys(results.ordinals), filters)
     return {
         "hits": _with_snippets(results.hits or results.closest, Highlighter(results.words, results.matches.weights)),
         "total": results.total,

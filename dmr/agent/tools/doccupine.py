@@ -1,6 +1,6 @@
 """search_docs, get_doc and list_docs. As in Doccupine, each one's value stands under `content`."""
 
-from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument
+from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument, source_argument
 from dmr.agent.tool import Call, Result, Tool
 from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
 from dmr.catalog import MAX_QUESTION_CHARACTERS, URI_SCHEME, Filters, Hit
@@ -48,12 +48,14 @@ def search_docs(call: Call, *, query: str, limit: int, repository: str | None = 
 
 class GetDocArguments(Arguments):
     path = Text("A path or uri from search_docs or list_docs: owner/name/docs/setup.md.", longest=2048, required=True)
+    source = source_argument()
 
 
-def get_doc(call: Call, *, path: str) -> Result:
+def get_doc(call: Call, *, path: str, source: bool) -> Result:
     with call.read() as reader:
         page = reader.get_named_page(path)
-    body = clean_text(page.text)
+        text = reader.get_source(page) if source else page.text
+    body = clean_text(text)
     cut = len(body) > MAX_TEXT_CHARACTERS
     value = {"name": page.title, **_locate(page), "content": body[:MAX_TEXT_CHARACTERS]}
     url = {"url": call.url(page.repository, page.route)}

@@ -1,8 +1,9 @@
 """get_document."""
 
-from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument
+from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument, source_argument
 from dmr.agent.tool import Call, Result, Tool, format_time
 from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
+from dmr.foundation.errors import InvalidArgument
 from dmr.okf.lifecycle import derive_trust, is_stale
 
 MAX_HEADINGS = 500
@@ -16,17 +17,28 @@ class GetDocumentArguments(Arguments):
     max_characters = Clamped(
         "How much of the body to return, at most 100000.", default=MAX_TEXT_CHARACTERS, most=MAX_TEXT_CHARACTERS
     )
+    source = source_argument()
 
 
 def get_document(
-    call: Call, *, repository: str, path: str, offset: int, max_characters: int, section: str | None = None
+    call: Call,
+    *,
+    repository: str,
+    path: str,
+    offset: int,
+    max_characters: int,
+    source: bool,
+    section: str | None = None,
 ) -> Result:
     with call.read() as reader:
         found = reader.get_repository(repository)
         document = reader.get_page(found, path)
         successor = reader.find_successor(found, document)
+        if source and section:
+            raise InvalidArgument("`section` cuts the page's text, and not its file. Leave out `section` or `source`.")
+        text = reader.get_source(document) if source else document.text
     # Offsets count cleaned characters, so that pages join up exactly.
-    body = clean_text(document.read_section(section) if section else document.text)
+    body = clean_text(document.read_section(section) if section else text)
     end = offset + max_characters
     stale = is_stale(document.stale_after)
     data = {

@@ -11,7 +11,7 @@ from dmr.foundation.errors import TooLarge
 from dmr.okf.bundle import Bundle, Vocabulary
 from dmr.okf.findings import summarise
 from dmr.okf.guidelines import FILE_NAME, draft_guidelines
-from dmr.okf.validator import MAX_CONTENT_BYTES, validate_document
+from dmr.okf.validator import MAX_CONTENT_BYTES, check_in_sandbox, list_findings
 from dmr.pages.file_names import DOCS_FOLDERS
 
 _INSTRUCTIONS = (
@@ -74,7 +74,8 @@ def validate_okf_document(call: Call, *, content: str, path: str = "", repositor
             bundle = Bundle(found.docs_folder, found.okf_version, reader.get_vocabulary(found, limit=None))
             name, resolver = found.name, reader.load_resolver(found)
     path = path or posixpath.join(bundle.root, "untitled.md")
-    findings = validate_document(call.services.sandbox, path, content, bundle, resolver, wait_seconds=call.seconds_left)
+    checked = check_in_sandbox(call.services.sandbox, path, content, bundle, wait_seconds=call.seconds_left)
+    findings = list_findings(checked, path, bundle, resolver)
     summary = summarise(findings)
     valid = not summary["errors"]
     lines = [f"{'Valid' if valid else 'Not valid'}: {', '.join(f'{n} {kind}' for kind, n in summary.items())}."]

@@ -10,6 +10,7 @@ from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.threads import deadline
 from dmr.portal.context import actor, form_text, read, services, write
 from dmr.search.embedding import get_progress
+from dmr.sync.checking import list_broken
 from dmr.sync.installation import find_listing_error
 from dmr.sync.leases import is_worker_alive, request_sync
 from dmr.sync.opening import check_source
@@ -95,6 +96,7 @@ def show(owner: str, name: str, error: str | None = None) -> str:
         shown = {
             "grants": grants.list_grants(connection, repository),
             "problems": list_problems(connection, repository.id),
+            "broken": list_broken(connection, repository.id),
             "sync": get_state(connection, repository.id),
             "has_token": get_credential(connection, repository.id) != NO_CREDENTIAL,
             "worker_alive": is_worker_alive(connection),

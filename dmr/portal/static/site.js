@@ -30,14 +30,21 @@ for (const block of navigator.clipboard ? all("pre") : []) {
   frame.append(block, button);
 }
 
-const tree = document.querySelector("[data-tree]");
-if (tree) {
-  const narrow = matchMedia("(max-width: 860px)");
-  const fit = () => (tree.open = !narrow.matches);
-  narrow.addEventListener("change", fit);
-  fit();
-  const current = tree.querySelector("[aria-current]");
-  if (current) tree.parentElement.scrollTop = current.offsetTop - innerHeight / 2;
+// On a phone the navigation and the filters start folded, so that the content is in sight.
+const narrow = matchMedia("(max-width: 860px)");
+const fold = () => all("[data-tree], [data-folds]").forEach((details) => (details.open = !narrow.matches));
+narrow.addEventListener("change", fold);
+fold();
+
+const current = document.querySelector("[data-tree] [aria-current]");
+if (current) current.closest("nav").scrollTop = current.offsetTop - innerHeight / 2;
+
+// An address from the original site may spell its anchor by another generator's rule.
+if (location.hash && !document.querySelector(":target")) {
+  const letters = (text) => text.normalize("NFKD").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const wanted = letters(new URLSearchParams(`a=${location.hash.slice(1)}`).get("a"));
+  const found = [...all(".prose [id]")].find((element) => letters(element.id) === wanted);
+  found?.scrollIntoView();
 }
 
 // The outline marks the section that is being read.

@@ -1,0 +1,250 @@
+"""Pages in reading order, and a page's twins in other languages and versions."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dmr.catalog.pages import PageReads
+from dmr.catalog.repositories import Repository
+from dmr.pages.page import PageEntry, StoredPage
+from dmr.sites.variants import CURRENT
+
+# A repository of up to this many pages has its navigation sent whole, so that its groups open with no request.
+WHOLE_NAVIGATION_PAGES = 400
+# Otherwise an open group shows this many of its members on each side of the reader.
+NEIGHBOURS = 40
+MAX_TWINS = 200
+TOP = -1
+
+
+@dataclass
+class Branch:
+    """A page or a group in the navigation."""
+
+    position: int
+    parent: int
+    is_group: bool
+    label: str
+    # Of the page, or of a group's first page.
+    route: str
+    is_current: bool = False
+    # It stands for itself and the further members that were left out.
+    is_more: bool = False
+    # Empty for a group whose members were not sent.
+    members: list["Branch"] = field(default_factory=list)
+
+
+class Twin(NamedTuple):
+    language: str | None
+    version: str | None
+    repository: str
+    path: str
+    route: str
+
+
+class OrderedEntry(NamedTuple):
+    # The labels of the groups that it is in, outermost first.
+    groups: tuple[str, ...]
+    # Empty for the default language's current pages.
+    tree: str
+    entry: PageEntry
+
+
+class NavigationReads(PageReads):
+    """Until a worker has compiled what release 1.0.0 stored, its pages have no order but that of their paths."""
+
+    def get_navigation(self, repository: Repository, page: StoredPage | None) -> list[Branch]:
+        """That of the page's language and version, opened down to the page."""
+        trail = self._list_trail(repository, page.number) if page else []
+        tree = trail[0][2] if trail else ""
+        whole = self._count_tree(repository, tree) <= WHOLE_NAVIGATION_PAGES
+        # For each open group: the position of the member that leads to the reader.
+        centres = {TOP: 0} | {parent: position for position, parent, _ in trail}
+        members: dict[int, list[Branch]] = defaultdict(list)
+        for branch in self._list_tree(repository, tree) if whole else self._list_neighbours(repository, tree, centres):
+            branch.is_current = bool(trail) and centres.get(branch.parent) == branch.position
+            branch.members = members[branch.position]
+            members[branch.parent].append(branch)
+        if members[TOP]:
+            return members[TOP]
+        entries = self.list_entries(repository, limit=NEIGHBOURS)
+        return [
+            Branch(0, TOP, False, each.title, each.route, bool(page and page.path == each.path)) for each in entries
+        ]
+
+    def find_adjacent(self, page: StoredPage) -> tuple[PageEntry | None, PageEntry | None]:
+        """The previous page and the next."""
+        previous, following = (
+            self._entries(
+                f"""
+                WHERE r.id = %(id)s AND d.number = (
+                    SELECT CASE WHEN other.tree = own.tree AND other.is_listed THEN other.number END
+                    FROM navigation own, LATERAL (
+                        SELECT tree, is_listed, number
+                        FROM navigation
+                        WHERE repository_id = %(id)s AND position {side} own.position AND NOT is_group
+                        ORDER BY position {direction}
+                        LIMIT 1
+                    ) other
+                    WHERE own.repository_id = %(id)s AND own.number = %(number)s AND own.is_listed AND NOT own.is_group
+                )
+                """,
+                id=page.repository_id,
+                number=page.number,
+            )
+            for side, direction in (("<", "DESC"), (">", "ASC"))
+        )
+        return next(iter(previous), None), next(iter(following), None)
+
+    def list_in_order(self, repository: Repository) -> list[OrderedEntry]:
+        """Every listed page: the default language's current ones, and then each other language and version."""
+        entries = {entry.number: entry for entry in self.list_entries(repository, limit=None)}
+        rows = self._rows(
+            """
+            SELECT n.position, n.parent, n.is_group, n.label, n.tree, n.number
+            FROM visible_repositories(%(viewer)s) r
+            JOIN navigation n ON n.repository_id = r.id
+            WHERE r.id = %(id)s AND n.is_listed AND r.index_version > 1
+            ORDER BY n.position
+            """,
+            id=repository.id,
+        )
+        groups: dict[int, tuple[str, ...]] = {TOP: ()}
+        ordered = []
+        for position, parent, is_group, label, tree, number in rows:
+            if is_group:
+                groups[position] = (*groups[parent], label)
+            else:
+                ordered.append(OrderedEntry(groups[parent], tree, entries[number]))
+        return ordered or [OrderedEntry((), "", entry) for entry in entries.values()]
+
+    def list_twins(self, page: StoredPage) -> list[Twin]:
+        """The page and its twins, the default first. A repository named name@v1 is a version of name."""
+        rows = self._rows(
+            """
+            WITH own AS (SELECT twin FROM navigation WHERE repository_id = %(id)s AND number = %(number)s
+                AND NOT is_group)
+            SELECT n.language, n.version, r.name, d.path, d.route
+            FROM visible_repositories(%(viewer)s) r, LATERAL (
+                SELECT number FROM navigation WHERE repository_id = r.id AND twin = (SELECT twin FROM own)
+                UNION SELECT number FROM documents WHERE repository_id = r.id AND path = %(path)s
+            ) found
+            JOIN documents d USING (number)
+            LEFT JOIN navigation n ON (n.repository_id, n.number) = (d.repository_id, d.number) AND NOT n.is_group
+            WHERE lower(split_part(r.name, '@', 1)) = lower(%(name)s) AND d.repository_id = r.id
+            ORDER BY r.name, n.position
+            LIMIT %(limit)s
+            """,
+            id=page.repository_id,
+            number=page.number,
+            path=page.path,
+            name=page.repository.partition("@")[0],
+            limit=MAX_TWINS,
+        )
+        is_versioned = any("@" in name for _, _, name, _, _ in rows)
+        return [
+            Twin(
+                language,
+                " ".join(filter(None, [name.partition("@")[2], version])) or (CURRENT if is_versioned else None),
+                name,
+                *rest,
+            )
+            for language, version, name, *rest in rows
+        ]
+
+    def list_variants(self, repository: Repository) -> list[Twin]:
+        """The first page of each language and version, the default first."""
+        rows = self._rows(
+            """
+            SELECT variant->>0, variant->>1, r.name, d.path, d.route
+            FROM visible_repositories(%(viewer)s) r
+            JOIN layouts l ON l.repository_id = r.id, json_array_elements(l.variants)
+                WITH ORDINALITY listed (variant, rank),
+            LATERAL (SELECT path, route FROM documents WHERE repository_id = r.id AND path = variant->>2) d
+            WHERE r.id = %(id)s
+            ORDER BY rank
+            LIMIT %(limit)s
+            """,
+            id=repository.id,
+            limit=MAX_TWINS,
+        )
+        return [Twin(*row) for row in rows]
+
+    def _list_trail(self, repository: Repository, number: int) -> list[tuple[int, int, str]]:
+        """The position, parent and tree of the page and of each group above it."""
+        return self._rows(
+            """
+            WITH RECURSIVE trail AS (
+                SELECT n.position, n.parent, n.tree
+                FROM visible_repositories(%(viewer)s) r
+                JOIN navigation n ON n.repository_id = r.id
+                WHERE r.id = %(id)s AND n.number = %(number)s AND NOT n.is_group
+                UNION ALL
+                SELECT n.position, n.parent, n.tree
+                FROM trail
+                JOIN navigation n ON n.repository_id = %(id)s AND n.position = trail.parent
+            )
+            SELECT position, parent, tree FROM trail
+            """,
+            id=repository.id,
+            number=number,
+        )
+
+    def _count_tree(self, repository: Repository, tree: str) -> int:
+        """Exactly, only where that decides whether it is sent whole."""
+        query = """
+            SELECT count(*)
+            FROM (
+                SELECT FROM visible_repositories(%(viewer)s) r
+                JOIN navigation n ON n.repository_id = r.id
+                WHERE r.id = %(id)s AND n.tree = %(tree)s AND n.is_listed AND NOT n.is_group
+                LIMIT %(limit)s
+            ) counted
+        """
+        count: int = self._value(query, id=repository.id, tree=tree, limit=WHOLE_NAVIGATION_PAGES + 1)
+        return count
+
+    def _list_tree(self, repository: Repository, tree: str) -> list[Branch]:
+        return self._all(
+            Branch,
+            """
+            SELECT n.position, n.parent, n.is_group, coalesce(n.label, d.title) AS label, d.route
+            FROM visible_repositories(%(viewer)s) r
+            JOIN navigation n ON n.repository_id = r.id
+            JOIN documents d ON (d.repository_id, d.number) = (r.id, n.number)
+            WHERE r.id = %(id)s AND n.tree = %(tree)s AND n.is_listed AND r.index_version > 1
+            ORDER BY n.position
+            """,
+            id=repository.id,
+            tree=tree,
+        )
+
+    def _list_neighbours(self, repository: Repository, tree: str, centres: dict[int, int]) -> list[Branch]:
+        return self._all(
+            Branch,
+            """
+            SELECT n.position, n.parent, n.is_group, coalesce(n.label, d.title) AS label, d.route,
+                   n.distance > %(reach)s AS is_more
+            FROM visible_repositories(%(viewer)s) r,
+            unnest(%(parents)s::integer[], %(centres)s::integer[]) open (parent, centre),
+            LATERAL (
+                (SELECT *, row_number() OVER (ORDER BY position DESC) AS distance FROM navigation
+                 WHERE repository_id = r.id AND parent = open.parent AND position < centre AND tree = %(tree)s
+                     AND is_listed
+                 ORDER BY position DESC LIMIT %(reach)s + 1)
+                UNION ALL
+                (SELECT *, row_number() OVER (ORDER BY position) FROM navigation
+                 WHERE repository_id = r.id AND parent = open.parent AND position >= centre AND tree = %(tree)s
+                     AND is_listed
+                 ORDER BY position LIMIT %(reach)s + 1)
+            ) n,
+            LATERAL (SELECT title, route FROM documents WHERE repository_id = r.id AND number = n.number OFFSET 0) d
+            WHERE r.id = %(id)s AND r.index_version > 1
+            ORDER BY n.position
+            """,
+            id=repository.id,
+            tree=tree,
+            parents=list(centres),
+            centres=list(centres.values()),
+            reach=NEIGHBOURS,
+        )

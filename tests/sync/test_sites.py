@@ -1,0 +1,156 @@
+"""Sites through a sync and back out of the tools, the portal and `dmr repo check`."""
+
+import json
+import random
+import re
+
+import pytest
+
+from tests.support.portal import signed_in
+
+SITE = {
+    "mkdocs.yml": "nav: [z.md, Guides: [m.md, a.md]]",
+    "docs/z.md": '---\ntitle: Zed\n---\n[m](m.md#two)\n\n--8<-- "docs/_part.md"\n',
+    "docs/m.md": '# Em\n\n## Two\n\n```python\n--8<-- "src/app.py"\n```',
+    "docs/a.md": "# Ay",
+    "docs/_part.md": "A heron.",
+    "src/app.py": "print('egret')",
+}
+
+
+def hrefs(text):
+    return re.findall(r'href="/acme/docs/docs/([\w/]+)"', text)
+
+
+def test_includes_reach_tools_and_search_and_follow_their_files(site):
+    site.add(SITE)
+    assert "print('egret')" in site.read("docs/m.md")["body"]
+    assert site.read("docs/z.md", source=True)["body"] == SITE["docs/z.md"]
+    assert site.call("get_doc", path="docs/m.md", source=True)["content"]["content"] == SITE["docs/m.md"]
+    assert (site.find("heron"), site.read("docs/_part.md")["body"]) == (["docs/z.md"], "A heron.")
+    assert site.edit({"src/app.py": "print('ibis')"}).changed == 1
+    assert (site.find("ibis"), site.find("egret")) == (["docs/m.md"], [])
+    site.edit({"docs/z.md": "No longer"})
+    assert site.find("heron") == ["docs/_part.md"]
+
+
+@pytest.mark.parametrize(
+    "path", [".env", "secret/a.txt", "../outside.txt", "to-env.txt", "to-secret/a.txt", "to-outside.txt"]
+)
+def test_an_include_reads_nothing_that_is_off_limits(site, path):
+    site.add(
+        {"docs/a.md": "a", ".env": "zebra", "secret/a.txt": "zebra", "../outside.txt": "zebra"}, exclude=["secret/"]
+    )
+    for name, target in {"to-env.txt": ".env", "to-secret": "secret", "to-outside.txt": "../outside.txt"}.items():
+        (site.folder / "acme/docs" / name).symlink_to(target)
+    site.edit({"docs/a.md": f'--8<-- "{path}"'})
+    assert site.read("docs/a.md")["body"] == f"(Not included: `{path}`)"
+    assert path in site.problems()["docs/a.md"]
+
+
+def test_a_link_inside_the_repository_is_followed(site):
+    site.add({"docs/a.md": "A heron", "CHANGES.md": "An egret", "code/x.py": "ibis"})
+    for name, target in {"docs/copy.md": "a.md", "docs/changes.md": "../CHANGES.md", "docs/code": "../code"}.items():
+        (site.folder / "acme/docs" / name).symlink_to(target)
+    site.edit({"docs/b.md": '--8<-- "docs/code/x.py"'})
+    assert [site.find(word) for word in ("heron", "egret", "ibis")] == [
+        ["docs/a.md"],
+        ["docs/changes.md"],
+        ["docs/b.md"],
+    ]
+    assert site.read("docs/copy.md")["body"] == "A heron"
+
+
+def test_the_portal_and_llms_txt_follow_the_reading_order(site):
+    site.add(SITE)
+    member = signed_in(site)
+    page = member.get("/acme/docs/docs/m").text
+    assert hrefs(page.partition('class="tree"')[2].partition("</nav>")[0]) == ["z", "m", "a"]
+    assert 'rel="prev" href="/acme/docs/docs/z"' in page and 'rel="next" href="/acme/docs/docs/a"' in page
+    assert hrefs(page.partition('aria-label="Linked from"')[2]) == ["z"]
+    assert re.findall(r"/docs/docs/(\w+)", member.get("/acme/docs/llms.txt").text) == ["z", "m", "a"]
+    assert re.findall(r"Source: .*/(\w+)", member.get("/acme/docs/llms-full.txt").text) == ["z", "m", "a"]
+    site.edit({"mkdocs.yml": "nav: [a.md, m.md]"})
+    assert 'rel="prev" href="/acme/docs/docs/a"' in member.get("/acme/docs/docs/m").text
+
+
+def test_a_page_has_switches_for_its_twins_and_one_languages_navigation(site):
+    files = {f"docs/{code}/{name}.md": name for code in ("en", "de") for name in "ab"}
+    site.add(files)
+    site.add(files, "acme/docs@v1")
+    site.add(files, "acme/docs@secret", audience="restricted")
+    page = signed_in(site).get("/acme/docs/docs/de/b").text
+    assert hrefs(page.partition('class="tree"')[2].partition("</nav>")[0]) == ["de/a", "de/b"]
+    switches = re.findall(r'href="([^"]+)"[^>]*>([^<]+)', page.partition('class="switches"')[2].partition("</div>")[0])
+    assert switches == [
+        ("/acme/docs/docs/en/b", "English"),
+        ("/acme/docs/docs/de/b", "Deutsch"),
+        ("/acme/docs/docs/de/b", "current"),
+        ("/acme/docs@v1/docs/de/b", "v1"),
+    ]
+
+
+def test_broken_links_are_reported_with_file_and_line(site):
+    site.add(SITE)
+    assert site.dmr("repo", "check", "acme/docs").returncode == 0
+    site.edit({"docs/m.md": "# Em\n\n{!gone.py!}", "docs/_part.md": "\n\n[x](gone.md)"})
+    checked = site.dmr("repo", "check", "acme/docs", "--json")
+    assert checked.returncode == 1
+    assert [(each["file"], each["line"], each["kind"]) for each in json.loads(checked.stdout)["broken"]] == [
+        ("docs/_part.md", 3, "link"),
+        ("docs/m.md", 3, "include"),
+        ("docs/z.md", 4, "anchor"),
+    ]
+    assert "docs/z.md:4" in signed_in(site, admin=True).get("/admin/repositories/acme/docs").text
+
+
+def test_an_incremental_sync_equals_a_fresh_one(site):
+    chance, names = random.Random(1), ["a", "b", "_c", "de/a", "de/b", "s/index"]
+    files = {"docs/keep.md": "kept"}
+    site.add(files)
+    stored = """
+        SELECT d.path, d.converted, n.position, n.is_listed, n.language, l.has_broken, cardinality(l.linked_pages)
+        FROM documents d JOIN navigation n USING (repository_id, number) JOIN page_links l USING (repository_id, number)
+        WHERE repository_id = %s AND NOT n.is_group ORDER BY d.path
+    """
+    for number in range(12):
+        edits = {
+            f"docs/{name}.md": "# {}\n[x](/{}.md#{})\n{{!docs/{}.md!}}".format(*chance.choices(names, k=4))
+            for name in chance.sample(names, 2)
+        }
+        edits["mkdocs.yml"] = f"nav: [{chance.choice(names)}.md]" if number % 3 else "["
+        edits |= dict.fromkeys(chance.sample(sorted(files.keys() - {"docs/keep.md"}), len(files) // 4))
+        site.edit(edits)
+        files = {path: text for path, text in (files | edits).items() if text}
+        site.add(files, f"fresh/r{number}")
+        assert site.sql(stored, 1) == site.sql(stored, site.repository(f"fresh/r{number}").id)
+        assert site.problems() == site.problems(f"fresh/r{number}")
+
+
+def test_a_repositorys_own_settings(site):
+    own = "description: Ours\ndocs: manual\nexclude: [drafts/, '!secret.md']\naudience: public"
+    files = dict.fromkeys(["docs/a.md", "manual/b.md", "manual/drafts/c.md", "manual/secret.md"], "text")
+    site.add(files | {".docmyrepos.yml": own}, exclude=["secret.md"])
+    assert (site.paths(), site.call("get_repository", repository="acme/docs")["description"]) == (
+        ["manual/b.md"],
+        "Ours",
+    )
+    assert site.repository().audience == "members" and "audience" in site.problems()[".docmyrepos.yml"]
+    site.add(files | {".docmyrepos.yml": own}, "acme/set", docs="docs")
+    assert site.paths("acme/set") == ["docs/a.md"]
+    for broken in ("docs: manual\nexclude: [a", "description: a\ndocs: ../up", "docs: a\ninclude: {a: b}"):
+        assert re.search(r"\.docmyrepos\.yml.*line 2", site.edit({".docmyrepos.yml": broken}).error)
+    assert site.paths() == ["manual/b.md"]
+
+
+@pytest.mark.parametrize("mode", ["", "&mode=meaning"])
+def test_the_count_beside_a_filter_is_what_the_filter_shows(site, mode):
+    for name in ("acme/docs", "acme/more"):
+        site.add({f"{n}.md": f"---\ntype: T{n % 2}\ntags: [t{n % 3}, u{n % 5}]\n---\nkeys" for n in range(60)}, name)
+    member = signed_in(site)
+    for start in ("", "&tag=t1"):
+        filters = member.get(f"/search?q=keys{mode}{start}").text.partition('aria-label="Filters"')[2]
+        counted = re.findall(r'href="([^"]+)"><span>[^<]*</span> <small>(\d+)', filters)
+        assert len(counted) >= 5
+        for address, count in counted:
+            assert re.search(rf'role="status">{count} ', member.get(f"/search{address.replace('&amp;', '&')}").text)
