@@ -71,6 +71,7 @@ class _Arranger:
 
     def arrange(self) -> Arrangement:
         order = [entry for site in self._sites for entry in self._read_site(site)]
+        self._keep_listed_versions(order)
         included = {path for page in self._pages.values() for path in page.facts.get("included", ())}
         trees: dict[str, set[str]] = defaultdict(set)
         unlisted = []
@@ -87,6 +88,14 @@ class _Arranger:
                 Placement(path, name_tree(self._variants[path]), None, None, False, self._place(path))
             )
         return Arrangement(self._placements, self._problems)
+
+    def _keep_listed_versions(self, order: list[Entry]) -> None:
+        """api/v2/ is no version of the whole site. Where the navigation lists it, it stays in that navigation."""
+        for path in (entry.path for entry in _walk(order) if entry.path and entry.path in self._pages):
+            site, variant = self._site_of[path], self._variants[path]
+            above = site.shorten(path).partition(f"{variant.version}/")[0].split("/")[:-1]
+            if site.version is None and any(folder != variant.language for folder in above):
+                variant.is_other_version = False
 
     def _read_site(self, site: Site) -> list[Entry]:
         """Its navigation. Its redirects become further addresses of their pages."""
