@@ -17,7 +17,7 @@ RESOLVER = Resolver(
     "docs",
     {"docs/b.md": "docs/b", "docs/on call.md": "docs/on call"},
     files=[],
-    find_anchors=lambda path: Anchors([], {}),
+    find_anchors=lambda path: Anchors([], {"x": 0}) if path == "docs/b.md" else None,
 )
 USED = Bundle(vocabulary=Vocabulary({"Runbook": 1}, {"ops": 1}, {"draft": 1}))
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
@@ -116,16 +117,17 @@ class Article(HTMLParser):
     def __init__(self, html, dead_addresses):
         super().__init__()
         self._dead_addresses = dead_addresses
-        self._text, self._targets = [], []
+        # A mapping, because a later release may add anchors as it may add fields.
+        self._text, self._targets = [], {}
         self.feed(html[html.index("<article") : html.rindex("</article>")])
         self.content = {"text": " ".join("".join(self._text).split()), "targets": self._targets}
 
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
         # A heading's link to itself is decoration, and a link that answers 404 may be shown as plain words.
-        if given.get("href") in (f"#{given.get('id')}", *self._dead_addresses):
+        if unquote(given.get("href") or "") in (f"#{given.get('id')}", *self._dead_addresses):
             del given["href"]
-        self._targets += [f"{name}={given[name]}" for name in ("id", "href", "src") if name in given]
+        self._targets |= {f"{name}={given[name]}": True for name in ("id", "href", "src") if name in given}
 
     def handle_data(self, data):
         self._text.append(data)
@@ -135,6 +137,11 @@ def describe(response, dead_addresses):
     if not response.ok:
         return response.status_code
     kind = response.headers["Content-Type"]
+    if "/llms" in response.url:
+        # Pages may be grouped and ordered otherwise.
+        return sorted(
+            line.partition(" (deprecated")[0] for line in response.text.split("\n") if line[:3] not in ("", "## ")
+        )
     return Article(response.text, dead_addresses).content if kind.startswith("text/html") else (kind, response.content)
 
 
@@ -143,6 +150,9 @@ def read_everything(web, tokens):
     for person, token in tokens.items():
         for tool, arguments in CALLS:
             answer = web.call(token, tool, arguments)
+            # Scores are not public, and neither is the spacing of a passage.
+            for hit in answer["content"] if tool == "search_docs" and type(answer) is dict else ():
+                hit |= {"score": None, "text": hit["text"].split()}
             # An error's code is public, and its wording is not.
             answers[person, tool, *arguments.values()] = answer.get("error", answer) if type(answer) is dict else answer
     for person in PEOPLE:
@@ -155,7 +165,8 @@ def read_everything(web, tokens):
 
 def assert_same(web, tokens, expected):
     answers = within(expected, read_everything(web, tokens))
-    assert {key: (old, answers[key]) for key, old in expected.items() if answers[key] != old} == {}
+    differences = [f"{key}:\n{old}\n{answers[key]}" for key, old in expected.items() if answers[key] != old]
+    assert not differences, "\n".join(differences)
 
 
 def wait_for_syncs(web, outcome):

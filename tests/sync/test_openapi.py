@@ -109,7 +109,7 @@ def test_references_stay_inside_what_may_be_read(site):
         site.sync("acme/api")
     assert (site.find("zebra"), remote.requests) == ([], [])
     assert site.problems("acme/api").keys() == files.keys()
-    assert len(site.paths("acme/api")) == 5
+    assert len(site.paths("acme/api")) == len(targets)
 
 
 def test_schemas_that_share_a_base_keep_their_own_fields():
