@@ -18,6 +18,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from dmr.db.embedded import database_url
 from dmr.foundation.settings import load_settings
@@ -129,6 +130,7 @@ class Client:
         self._http = http.client.HTTPConnection("localhost", port)
         self._path = path
         self._used = time.monotonic()
+        self._location = ""
         self._headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
         self._headers["Authorization"] = f"Bearer {token}"
 
@@ -143,15 +145,22 @@ class Client:
 
     def get(self, path: str) -> bytes:
         """A page of the portal, as someone who has not signed in."""
+        status, body = self._get(path)
+        if status != 200:
+            raise RuntimeError(f"{path} failed with {status}")
+        return body
+
+    def answers(self, path: str) -> bool:
+        return self._get(quote(path, safe="/%"))[0] in (200, 302) and "/sign-in" not in self._location
+
+    def _get(self, path: str) -> tuple[int, bytes]:
         if time.monotonic() - self._used > 3:
             self._http.close()
         self._http.request("GET", path)
         response = self._http.getresponse()
         body = response.read()
-        self._used = time.monotonic()
-        if response.status != 200:
-            raise RuntimeError(f"{path} failed with {response.status}")
-        return body
+        self._used, self._location = time.monotonic(), response.getheader("Location", "")
+        return response.status, body
 
     def tool(self, name: str, **arguments: Any) -> bytes:
         status, body = self.send("tools/call", {"name": name, "arguments": arguments})
@@ -203,6 +212,10 @@ class Deployment:
         return subprocess.run(
             self.command(*arguments), env=self.environment, input=stdin, check=True, capture_output=True, text=True
         ).stdout
+
+    def attempt(self, *arguments: object) -> bool:
+        """Whether the command succeeds."""
+        return subprocess.run(self.command(*arguments), env=self.environment, capture_output=True).returncode == 0
 
     def timed_sync(self) -> tuple[float, float]:
         """Seconds of `dmr sync`, start-up included, and the peak megabytes of all its processes together."""

@@ -1,0 +1,144 @@
+"""How whole real sites are served, by this code and by a release: includes, links, raw syntax and order."""
+
+import argparse
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urljoin, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from benchmarks import site_oracle
+from benchmarks.harness import THIS_CODE, Client, Deployment, deployment, scratch_folder, structured
+from benchmarks.site_oracle import Oracle, letters
+from tests.releases.checkout import RELEASE_COMMIT, export_commit
+
+# For each site: the options that its administrator would give, and its own navigation where that is data.
+SITES: dict[str, tuple[list[str], Callable[[Path], list[str]] | None]] = {
+    "fastapi": ([], site_oracle.order_mkdocs),
+    "pnpm.io": (["--include", "/docs/", "--include", "/versioned_docs/"], site_oracle.order_docusaurus),
+    "mintlify": ([], site_oracle.order_mintlify),
+    "hugo-theme-learn": (["--docs", "exampleSite/content"], site_oracle.order_hugo),
+    "knowledge-catalog": (["--docs", "okf/bundles"], None),
+    "microservices-demo": (["--docs", "."], None),
+}
+RAW_SYNTAX = re.compile(
+    r"\{\{[<%]|\{% |\{\* |\{!|--8<--|^ *(?::::|///|!!! |=== \")|</?[A-Z]\w+(?: \w+=|/>| />)|</[A-Z]\w+>|\{ ?#[\w-]+ ?\}"
+    r"|^import \w+ from |^\.\. [\w:-]+::|:\w+:`|\b(?:xref|include|image|ifn?def|endif)::?\S*\[|^\[source|^\|===|^\[[A-Z]+\]$",
+    re.MULTILINE,
+)
+
+
+@dataclass
+class Served:
+    text: str
+    address: str
+    # As they stand in the portal's HTML: where each link leads, and what is written for each that leads nowhere.
+    hrefs: list[str]
+    dead: list[str]
+    ids: set[str]
+    prose: str
+
+
+def read_pages(client: Client, name: str) -> dict[str, Served]:
+    listed = structured(client.tool("list_docs", directory=f"{name}/", limit=2000))["content"]
+    pages = {}
+    for path in (each["path"].removeprefix(f"{name}/") for each in listed):
+        text, offset = "", 0
+        while offset is not None:
+            part = structured(client.tool("get_document", repository=name, path=path, offset=offset))
+            text, offset = text + part["body"], part["nextOffset"]
+        address = urlsplit(part["url"]).path
+        document = LexborHTMLParser(client.get(address))
+        ids = {each.attributes.get("id") or each.attributes["name"] for each in document.css("[id], a[name]")}
+        hrefs = [each.attributes["href"] or "" for each in document.css("article a[href]:not(.anchor)")]
+        dead = [each.attributes["data-broken"] or "" for each in document.css("article a[data-broken]")]
+        for code in reversed(document.css("article pre, article code")):
+            code.decompose()
+        pages[path] = Served(text, address, hrefs, dead, ids, document.css_first("article").text())
+    return pages
+
+
+def check_includes(oracle: Oracle, pages: dict[str, Served]) -> Iterator[tuple[bool, str]]:
+    for page, lines, is_part in oracle.list_includes():
+        served = letters(pages[page].text)
+        # Several files may have the name, and converting one rewrites some of its lines.
+        needed = 1 if is_part else len(lines) // 20 + 1
+        yield sum(line in served for line in lines) >= needed, f"{page}: {lines[0]}"
+
+
+def check_links(oracle: Oracle, client: Client, name: str, pages: dict[str, Served]) -> Iterator[tuple[bool, str]]:
+    """A link that fails counts only if its target exists."""
+    ids = {unquote(page.address): page.ids for page in pages.values()}
+    for path, page in pages.items():
+        failed = list(page.dead)
+        for href in (each for each in page.hrefs if not urlsplit(each).scheme and not each.startswith("//")):
+            address, _, anchor = urljoin(page.address, href).partition("#")
+            if unquote(address) not in ids and client.answers(address):
+                ids[unquote(address)] = set()
+            if unquote(address) in ids and (not anchor or unquote(anchor) in ids[unquote(address)]):
+                yield True, ""
+            else:
+                failed.append(href.removeprefix(f"/{name}"))
+        yield from ((False, f"{path}: {target}") for target in failed if oracle.exists(target, path))
+
+
+def check_syntax(pages: dict[str, Served]) -> Iterator[tuple[bool, str]]:
+    for path, page in pages.items():
+        found = RAW_SYNTAX.search(page.prose)
+        yield not found, f"{path}: {page.prose[found.start() : found.end() + 40]!r}" if found else ""
+
+
+def check_order(client: Client, name: str, pages: dict[str, Served], own: list[str]) -> Iterator[tuple[bool, str]]:
+    """For each page of the site's navigation: whether llms.txt has the same page after it."""
+    paths = {f"{page.address}.md": path for path, page in pages.items()}
+    own = [path for path in dict.fromkeys(own) if path in pages]
+    addresses = re.findall(r"(?m)^- \[.*?\]\((http\S+)\)", client.get(f"/{name}/llms.txt").decode())
+    listed = [path for each in addresses if (path := paths.get(urlsplit(each).path)) in own]
+    following = dict(zip(listed, listed[1:], strict=False))
+    for path, expected in zip(own, own[1:], strict=False):
+        yield following.get(path) == expected, f"{path}: then {following.get(path)}, not {expected}"
+
+
+def measure(site: Deployment, folder: Path, label: str, *, verbose: bool) -> None:
+    name, (options, read_order) = f"sites/{folder.name}", SITES[folder.name]
+    if site.attempt("repo", "add", name, folder, "--audience", "public", *options) and site.attempt("sync", name):
+        client = site.client()
+        pages = read_pages(client, name)
+        oracle = Oracle(folder, list(pages))
+        checks = [
+            list(check_includes(oracle, pages)),
+            list(check_links(oracle, client, name, pages)),
+            list(check_syntax(pages)),
+            list(check_order(client, name, pages, read_order(folder) if read_order else [])),
+        ]
+    else:
+        pages, checks = {}, [[]] * 4
+    shares = (f"{sum(ok for ok, _ in each) / len(each):.1%} of {len(each)}" if each else "-" for each in checks)
+    print(f"{folder.name:<20}{label:<11}{len(pages):>6}{''.join(f'{each:>18}' for each in shares)}", flush=True)
+    for failure in (about for each in checks for ok, about in each if verbose and not ok):
+        print(f"    {failure}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sites", type=Path, help="the folder that holds them")
+    parser.add_argument("--only", action="append", choices=SITES, help="one site; repeatable")
+    parser.add_argument("--failures", action="store_true", help="list what this code gets wrong, and skip the release")
+    arguments = parser.parse_args()
+    columns = ("includes", "links, anchors", "no raw syntax", "order")
+    print(f"{'':<31}{'pages':>6}{''.join(f'{each:>18}' for each in columns)}")
+    with scratch_folder() as folder:
+        codes = {"this code": THIS_CODE}
+        if not arguments.failures:
+            codes[RELEASE_COMMIT[:7]] = export_commit(RELEASE_COMMIT, folder)
+        for label, code in codes.items():
+            with deployment(folder / f"home {label}", code=code) as site, site.serving():
+                site.dmr("workspace", "set", "public", "on")
+                for name in arguments.only or SITES:
+                    measure(site, arguments.sites.resolve() / name, label, verbose=arguments.failures)
+
+
+if __name__ == "__main__":
+    main()
