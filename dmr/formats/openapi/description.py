@@ -4,7 +4,7 @@ import json
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from dmr.foundation.errors import InvalidArgument
@@ -18,7 +18,8 @@ MAX_BYTES = 20_000_000
 MAX_REFERENCE_CHAIN = 20
 # Nodes visited for one description, which bounds its time however its parts repeat each other.
 MAX_STEPS = 5_000_000
-_OVERRIDING_KEYS = ("summary", "description", "deprecated", "nullable", "readOnly", "writeOnly", "default", "example")
+# With one of these beside its $ref, a schema adds to the one that it refers to. Any other key there overrides.
+_ADDING_KEYS = ("properties", "oneOf", "anyOf")
 _YAML_LIMITS = Limits(depth=100, values=2_000_000, aliases=100_000, characters=50_000_000)
 
 
@@ -32,6 +33,13 @@ def parse(path: str, text: str) -> Any:
         raise InvalidArgument(f"It is not valid JSON (line {error.lineno}).") from error
     except (RecursionError, ValueError) as error:
         raise InvalidArgument("It is nested too deeply, or holds too long a number.") from error
+
+
+class _Beside(NamedTuple):
+    """What stands beside a $ref, with its own file, in which the references inside it are meant."""
+
+    file: str
+    value: Any
 
 
 class Description:
@@ -51,17 +59,17 @@ class Description:
     def node(self, file: str, value: Any) -> "Node":
         """Raises InvalidArgument when a file that is referred to is missing or broken."""
         self.spend(1)
+        file, value = value if isinstance(value, _Beside) else (file, value)
         target = None
         beside: dict[str, Any] = {}
         for _ in range(MAX_REFERENCE_CHAIN):
             value = self._merge(value)
             if not (isinstance(value, dict) and isinstance(value.get("$ref"), str)):
                 return Node(self, file, value | beside if beside and isinstance(value, dict) else value, target)
-            if "properties" in value:
-                # In 3.1 a schema adds to the one that it refers to.
+            if any(key in value for key in _ADDING_KEYS) or isinstance(value.get("required"), list):
                 own = {key: item for key, item in value.items() if key != "$ref"}
                 return Node(self, file, own | {"allOf": [{"$ref": value["$ref"]}]}, target)
-            beside = {key: value[key] for key in _OVERRIDING_KEYS if key in value} | beside
+            beside = {key: _Beside(file, item) for key, item in value.items() if key != "$ref"} | beside
             self.spend(len(value["$ref"]) // 50 + (len(value) if beside else 1))
             other, _, pointer = map(unquote, value["$ref"].partition("#"))
             file = self._locate(file, other)
@@ -130,13 +138,20 @@ class Node:
         return posixpath.basename((self.target or "").rstrip("#"))
 
     def __getitem__(self, key: str) -> "Node":
-        return self.description.node(self.file, self.raw(key))
+        return self.description.node(self.file, self.value.get(key) if isinstance(self.value, dict) else None)
 
     def __bool__(self) -> bool:
         return bool(self.value or self.target)
 
     def raw(self, key: str) -> Any:
-        return self.value.get(key) if isinstance(self.value, dict) else None
+        value = self.value.get(key) if isinstance(self.value, dict) else None
+        return value.value if isinstance(value, _Beside) else value
+
+    def has(self, key: str) -> bool:
+        return isinstance(self.value, dict) and key in self.value
+
+    def list_texts(self, key: str) -> list[str]:
+        return [str(member.value) for member in self[key].members() if type(member.value) in (str, int)]
 
     def text(self, key: str) -> str:
         value = self.raw(key)

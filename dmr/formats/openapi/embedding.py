@@ -6,7 +6,7 @@ from typing import Any
 
 from dmr.formats.conversion import SourceFile
 from dmr.formats.openapi.description import Description, Node, parse
-from dmr.formats.openapi.operations import list_operations
+from dmr.formats.openapi.operation import list_operations
 from dmr.formats.openapi.schemas import SchemaWriter, code
 from dmr.foundation.errors import InvalidArgument
 from dmr.pages.includes import Including

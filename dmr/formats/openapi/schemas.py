@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from dmr.formats.openapi.description import Node
@@ -11,10 +11,21 @@ MAX_PAGE_FIELDS = 500
 MAX_LINE_CHARACTERS = 10_000
 _MAX_NESTED_ARRAYS = 3
 _FACTS = (
-    *("enum", "const", "default", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"),
-    *("pattern", "example"),
+    *("enum", "const", "default", "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "pattern", "minItems", "maxItems", "uniqueItems", "minContains", "maxContains"),
+    *("minProperties", "maxProperties", "dependentRequired", "contentMediaType", "contentEncoding"),
+    *("example", "examples"),
 )
-_FLAGS = ("deprecated", "nullable", "readOnly", "writeOnly")
+_MARKUP = re.compile(r"[\\`*_\[\]<>#&{}~]")
+_FLAGS = ("deprecated", "nullable", "x-nullable", "readOnly", "writeOnly")
+# The keywords that hold one schema, a list of them, or a mapping of them, each with the label of what it holds.
+_SINGLE = {
+    **dict.fromkeys(("additionalProperties", "unevaluatedProperties"), "Any other key"),
+    **{"propertyNames": "Each key", "contains": "At least one item", "contentSchema": "Its content"},
+    **{"not": "Must not match", "if": "If it matches", "then": "Then", "else": "Otherwise"},
+}
+_LISTED = {"oneOf": "Option", "anyOf": "Option", "prefixItems": "Item"}
+_MAPPED = {"patternProperties": "Keys that match", "dependentSchemas": "With"}
 
 
 def one_line(text: str) -> str:
@@ -25,6 +36,10 @@ def code(text: str) -> str:
     text = one_line(text) or '""'
     marks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{marks} {text} {marks}" if "`" in text else f"`{text}`"
+
+
+def plain(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
 def write_json(node: Node, value: Any, *, indent: int | None = None) -> str:
@@ -45,59 +60,107 @@ class SchemaWriter:
     def overflowed(self) -> bool:
         return self._fields > MAX_PAGE_FIELDS
 
-    def write(self, label: str, schema: Node, *, required: bool = False, about: str = "", level: int = 0) -> list[str]:
-        """One item, and the schema's fields below it."""
+    def write(self, label: str, *schemas: Node, required: bool = False, about: str = "", level: int = 0) -> list[str]:
+        """One item, and the fields below it. allOf may describe one property in several `schemas`."""
         self._fields += 1
         if self.overflowed:
             return [f"{'  ' * level}- More fields are left out."] if self._fields == MAX_PAGE_FIELDS + 1 else []
-        parts = _list_parts(schema)
-        kind = [_name_type(schema), "required" * required, *(f for f in _FLAGS if schema.raw(f) is True)]
-        about = about or next(filter(None, (part.text("description") for part in parts)), "")
-        facts = [
-            f"{key.capitalize()}: {code(write_json(part, part.raw(key)))}."
-            for part in parts
-            for key in _FACTS
-            if part.raw(key) is not None
-        ]
+        parts, own = _list_parts(schemas), _list_parts(schemas, with_items=False)
+        flags = dict.fromkeys(flag.removeprefix("x-") for flag in _FLAGS for part in own if part.raw(flag) is True)
+        kind = [next(filter(None, map(_name_type, own)), ""), "required" * required, *flags]
+        described = [next(filter(None, (x.text("description") for x in _list_parts([each]))), "") for each in schemas]
+        facts = [fact for at, part in enumerate(parts) for fact in _list_facts(part, is_item=at >= len(own))]
         below = []
-        fresh = _list_parts(schema, self._written)
+        fresh = _list_parts(schemas, self._written)
         if above := [part.name for part in parts if part.target in self._written]:
             facts.append(f"See {one_line(above[0])} above.")
         if level < self._depth and _has_fields(*fresh):
-            self._written.update(part.target for part in fresh if part.target and _has_fields(*_list_parts(part)))
+            self._written.update(part.target for part in fresh if part.target and _has_fields(*_list_parts([part])))
             below = self._write_fields(fresh, level + 1)
         head = " ".join(filter(None, [label, f"({', '.join(filter(None, kind))})" if any(kind) else ""]))
-        tail = " ".join(filter(None, [one_line(about), *dict.fromkeys(facts)]))
+        tail = " ".join(filter(None, dict.fromkeys([*map(one_line, [about] if about else described), *facts])))
         return [f"{'  ' * level}- {head}{': ' if tail else ''}{tail}", *below]
 
     def _write_fields(self, parts: list[Node], level: int) -> list[str]:
-        required = {
-            member.value for part in parts for member in part["required"].members() if type(member.value) is str
-        }
-        lines = []
-        for name, field in {name: field for part in parts for name, field in part["properties"].items()}.items():
-            lines += self.write(code(name), field, required=name in required, level=level)
+        required = {name for part in parts for name in part.list_texts("required")}
+        fields: dict[str, list[Node]] = {}
         for part in parts:
-            if isinstance(part.raw("additionalProperties"), dict) and part["additionalProperties"]:
-                lines += self.write("Any other key", part["additionalProperties"], level=level)
-            for number, option in enumerate((*part["oneOf"].members(), *part["anyOf"].members()), 1):
-                lines += self.write(f"Option {number}", option, level=level)
+            for name, field in part["properties"].items():
+                fields.setdefault(name, []).append(field)
+        lines = []
+        for name, schemas in fields.items():
+            lines += self.write(code(name), *schemas, required=name in required, level=level)
+        for label, inner in (each for part in parts for each in _list_inner(part)):
+            lines += self.write(label, inner, level=level)
         return lines
 
 
-def _list_parts(schema: Node, leaving_out: Collection[str] = ()) -> list[Node]:
-    """The schema and those whose fields count as its own: its allOf and an array's items."""
-    parts, seen = [schema] * (schema.target not in leaving_out), {schema.target}
-    for part in parts:
-        for inner in (*part["allOf"].members(), part["items"]):
-            if inner and inner.target not in leaving_out and (inner.target is None or inner.target not in seen):
-                parts.append(inner)
-                seen.add(inner.target)
+def _list_parts(schemas: Sequence[Node], leaving_out: Collection[str] = (), *, with_items: bool = True) -> list[Node]:
+    """The schemas and those whose fields count as their own: first their allOf, and then an array's items."""
+    parts, seen = [each for each in schemas if each.target not in leaving_out], {each.target for each in schemas}
+    for takes_items in (False, True)[: 1 + with_items]:
+        first_item = len(parts)
+        for position, part in enumerate(parts):
+            combined = part["allOf"].members() if not takes_items or position >= first_item else ()
+            for inner in (*combined, *[part["items"]] * takes_items):
+                if inner and inner.target not in leaving_out and (inner.target is None or inner.target not in seen):
+                    parts.append(inner)
+                    seen.add(inner.target)
     return parts
 
 
+def _list_inner(schema: Node) -> Iterator[tuple[str, Node]]:
+    for key, label in _SINGLE.items():
+        if isinstance(schema.raw(key), dict) and schema[key]:
+            yield label, schema[key]
+    for key, label in _LISTED.items():
+        if schema.has(key):
+            yield from ((f"{label} {number}", each) for number, each in enumerate(schema[key].members(), 1))
+    for key, label in _MAPPED.items():
+        if schema.has(key):
+            yield from ((f"{label} {code(name)}", each) for name, each in schema[key].items())
+
+
+def _list_facts(schema: Node, *, is_item: bool) -> Iterator[str]:
+    for key in filter(schema.has, _FACTS):
+        label, value = key[0].upper() + key[1:], schema.raw(key)
+        # Before 3.1, exclusiveMinimum is a flag on minimum.
+        if (key.startswith("exclusive") and isinstance(value, bool)) or (
+            value is None and key not in ("const", "default")
+        ):
+            continue
+        label = f"Exclusive{label}" if schema.raw(f"exclusive{label}") is True else label
+        yield f"{label}{' of each item' * is_item}: {code(write_json(schema, value))}."
+    if schema.raw("oneOf") or schema.raw("anyOf"):
+        yield f"{'Exactly' if schema.raw('oneOf') else 'At least'} one of the options."
+    if False in (schema.raw("additionalProperties"), schema.raw("unevaluatedProperties")):
+        yield "No other keys."
+    if schema.has("required") and (
+        others := [x for x in schema.list_texts("required") if not schema["properties"].has(x)]
+    ):
+        yield f"Requires {', '.join(map(code, others))}."
+    if schema.has("discriminator"):
+        yield _describe_discriminator(schema)
+
+
+def _describe_discriminator(schema: Node) -> str:
+    chooser = schema["discriminator"]
+    values = [
+        f"{code(value)} for {_name_schema(chooser['mapping'].text(value))}" for value, _ in chooser["mapping"].items()
+    ]
+    values += [f"any other for {_name_schema(default)}"] if (default := chooser.text("defaultMapping")) else []
+    # In Swagger 2 it is only the property's name.
+    name = code(chooser.text("propertyName") or schema.text("discriminator"))
+    return f"Discriminator: {name} ({one_line(', '.join(values))})." if values else f"Discriminator: {name}."
+
+
+def _name_schema(reference: str) -> str:
+    return code(reference.rpartition("/")[2])
+
+
 def _has_fields(*parts: Node) -> bool:
-    return any(part.raw(key) for part in parts for key in ("properties", "additionalProperties", "oneOf", "anyOf"))
+    keys = ("properties", *_SINGLE, *_LISTED, *_MAPPED)
+    return any(part.raw(key) for part in parts for key in keys)
 
 
 def _name_type(schema: Node, arrays: int = 0) -> str:
