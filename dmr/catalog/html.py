@@ -24,25 +24,42 @@ class HtmlReads(Reads):
         )
         return PageHtml(*rows[0]) if rows else None
 
+    def find_diagram(self, page: StoredPage, number: int) -> str | None:
+        svg: str | None = self._value(
+            """
+            SELECT h.diagrams[%(position)s]
+            FROM visible_repositories(%(viewer)s) r
+            JOIN page_html h ON h.repository_id = r.id
+            WHERE r.id = %(id)s AND h.number = %(number)s AND h.digest = %(digest)s
+            """,
+            id=page.repository_id,
+            number=page.number,
+            digest=_digest(page),
+            position=number + 1,
+        )
+        return svg
+
 
 def store_html(connection: Connection, page: StoredPage, html: PageHtml) -> None:
     """Does nothing while a sync is replacing the page, so that a view never waits for one."""
     execute(
         connection,
         """
-        INSERT INTO page_html (repository_id, number, digest, pieces, problem)
-        SELECT repository_id, number, %(digest)s, %(pieces)s, %(problem)s
+        INSERT INTO page_html (repository_id, number, digest, pieces, diagrams, problem)
+        SELECT repository_id, number, %(digest)s, %(pieces)s, %(diagrams)s, %(problem)s
         FROM documents
         WHERE repository_id = %(id)s AND number = %(number)s AND updated_at = %(updated_at)s
         FOR KEY SHARE SKIP LOCKED
         ON CONFLICT (repository_id, number) DO UPDATE
-        SET digest = excluded.digest, pieces = excluded.pieces, problem = excluded.problem
+        SET digest = excluded.digest, pieces = excluded.pieces, diagrams = excluded.diagrams,
+            problem = excluded.problem
         """,
         id=page.repository_id,
         number=page.number,
         updated_at=page.updated_at,
         digest=_digest(page),
         pieces=html.pieces,
+        diagrams=list(html.diagrams),
         problem=html.problem,
     )
 

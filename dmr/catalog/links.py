@@ -1,7 +1,7 @@
 """Where a page's links and images lead, as addresses in the portal."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from dmr.catalog.pages import PageReads
@@ -17,17 +17,25 @@ from dmr.pages.site import Place, Site
 @dataclass(frozen=True)
 class Targets:
     repository: Repository
+    # Of the page on which the links stand.
+    path: str
     # What a link as written means, given whether it is an image's.
     resolve: Callable[[str, bool], Target]
     routes: Mapping[str, str]
+    # By path and anchor. The page's own title is under the anchor "".
+    titles: Mapping[tuple[str, str], str] = field(default_factory=dict)
+
+    def find_title(self, written: str) -> str | None:
+        _, path, anchor, _ = self.resolve(written, False)
+        return self.titles.get((path, anchor)) or self.titles.get((path, ""))
 
     def find_address(self, written: str, is_image: bool) -> str | None:
-        """None when it leads nowhere."""
+        """None when it is broken, and "" when it is no link."""
         kind, path, anchor, _ = self.resolve(written, is_image)
         fragment = f"#{quote(anchor)}" if anchor else ""
-        if kind == "external":
-            return written
-        if written.startswith("#"):
+        if kind in ("external", "unlinked"):
+            return written if kind == "external" else ""
+        if written.startswith("#") and (kind != "page" or path == self.path):
             return fragment or written
         if kind == "page":
             return page_path(self.repository.name, self.routes[path]) + fragment
@@ -110,6 +118,7 @@ class LinkReads(PageReads):
             resolver = self.load_resolver(repository)
             return Targets(
                 repository,
+                page.path,
                 lambda written, is_image: resolver.resolve(written, page.path, is_image=is_image),
                 resolver.routes,
             )
@@ -124,4 +133,25 @@ class LinkReads(PageReads):
             kind, found, anchor, lacks_anchor = stored.get(link_key(written, is_image), unknown)
             return Target(kind, paths[found] if kind == "page" else found, anchor, lacks_anchor)
 
-        return Targets(repository, resolve, {entry.path: entry.route for entry in linked})
+        titles = {(entry.path, ""): entry.title for entry in linked}
+        named = (
+            x for key, x in stored.items() if key.startswith(("ref:", "label:", "xref:")) and x[0] == "page" and x[2]
+        )
+        if anchored := {number for _, number, *_ in named}:
+            titles |= self._list_section_titles(repository, anchored)
+        return Targets(repository, page.path, resolve, {entry.path: entry.route for entry in linked}, titles)
+
+    def _list_section_titles(self, repository: Repository, numbers: set[int]) -> dict[tuple[str, str], str]:
+        query = """
+            SELECT d.path, d.headings, d.anchors
+            FROM visible_repositories(%(viewer)s) r
+            JOIN documents d ON d.repository_id = r.id
+            WHERE r.id = %(id)s AND d.number = ANY(%(numbers)s::integer[])
+        """
+        titles: dict[tuple[str, str], str] = {}
+        for path, headings, anchors in self._rows(query, id=repository.id, numbers=array_literal(numbers)):
+            # A label stands on a line or two from its heading.
+            near = {heading["line"] + offset: heading["text"] for heading in headings for offset in range(-2, 3)}
+            titles |= {(path, name): near[line] for name, line in anchors.items() if line in near}
+            titles |= {(path, heading["slug"]): heading["text"] for heading in headings}
+        return titles

@@ -5,18 +5,20 @@ import re
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
-from dmr.pages.file_names import find_image_type, find_stem
+from dmr.pages.file_names import find_image_type, find_stem, without_extension
 from dmr.pages.site import Site, join_folder
 from dmr.pages.yaml_values import storable
 
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:|//")
-# `ref:install` names a page and `label:install` a place in the site. Formats and shortcodes write them.
-NAMING_SCHEMES = ("ref:", "label:", "xref:")
+# Formats and shortcodes write these. `ref:install` names a page, and `label:install` and DocFX's `xref:` a place in the
+# site. `object:flask.Flask` names a definition, which is often another project's, so finding none is no fault.
+NAMING_SCHEMES = ("ref:", "label:", "xref:", "object:")
 
 
 class Target(NamedTuple):
     # A folder holds pages. A file is anything else in the repository, which is shown on its forge.
-    kind: Literal["external", "page", "folder", "image", "file", "missing"]
+    # What is unlinked is shown as plain words.
+    kind: Literal["external", "page", "folder", "image", "file", "missing", "unlinked"]
     # From the repository's root. For a missing target, the path that was most likely meant.
     path: str = ""
     anchor: str = ""
@@ -26,6 +28,11 @@ class Target(NamedTuple):
 
 def is_external(target: str) -> bool:
     return _EXTERNAL.match(target) is not None and not target.startswith(NAMING_SCHEMES)
+
+
+def name_target(target: str) -> str:
+    """The text of a link whose author gave none: `install` for `ref:../guides/install.adoc#linux`."""
+    return posixpath.basename(without_extension(target.partition("#")[0].rpartition(":")[2]).removesuffix("/index"))
 
 
 def link_key(target: str, is_image: bool) -> str:

@@ -14,10 +14,11 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from dmr.pages.diagrams import MAX_DIAGRAMS, draw
 from dmr.pages.dialects import CommonMark, to_commonmark
 from dmr.pages.finishing import finish_html
 from dmr.pages.links import NAMING_SCHEMES
-from dmr.pages.page_html import PageHtml
+from dmr.pages.page_html import DIAGRAM_SCHEME, PageHtml
 from dmr.pages.structure import CUSTOM_ANCHOR, OPTIONS, read_structure
 
 # Highlighting is slow, so a page's code past this much is shown plain.
@@ -33,7 +34,7 @@ _ATTRIBUTES = {
     **{cell: {"align", "colspan", "rowspan"} for cell in ("td", "th")},
 }
 _CLASS = re.compile(
-    r"hl-\w+|box(?:-\w+)?|code-title|caption|badge|note|tip|warning|danger|plain|anchor|footnote-[\w-]+|markdown-alert-\w+"
+    r"hl-\w+|box(?:-\w+)?|code-title|caption|diagram|badge|note|tip|warning|danger|plain|anchor|footnote-[\w-]+|markdown-alert-\w+"
 )
 _TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "article", "aside"}
 # What scrolls must be reachable by keyboard.
@@ -59,7 +60,8 @@ def render_html(text: str, dialect: str, title: str, title_slug: str | None) -> 
         return value
 
     commonmark = _SHORTCODE_EXAMPLE.sub("", _with_anchors(to_commonmark(text, dialect)))
-    markup = pyromark.html(commonmark, options=OPTIONS, highlight=_make_highlighter())
+    diagrams: list[str] = []
+    markup = pyromark.html(commonmark, options=OPTIONS, highlight=_make_highlighter(diagrams))
     # Cleaning comes last: an edit made after it could undo it.
     cleaned = nh3.clean(
         finish_html(markup, title, title_slug),
@@ -67,11 +69,11 @@ def render_html(text: str, dialect: str, title: str, title_slug: str | None) -> 
         tags=_TAGS,
         attributes=_ATTRIBUTES,
         attribute_filter=filter_attribute,
-        url_schemes={"http", "https", "mailto", *(scheme[:-1] for scheme in NAMING_SCHEMES)},
+        url_schemes={"http", "https", "mailto", *(scheme[:-1] for scheme in (*NAMING_SCHEMES, DIAGRAM_SCHEME))},
     )
     pieces = re.split(f' (href|src)="{mark}([0-9]+)"', cleaned)
     pieces[2::3] = (targets[int(number)] for number in pieces[2::3])
-    return PageHtml(pieces)
+    return PageHtml(pieces, None, diagrams)
 
 
 def _with_anchors(commonmark: CommonMark) -> str:
@@ -91,13 +93,22 @@ def _with_anchors(commonmark: CommonMark) -> str:
     return "".join(pieces) + source[position:].decode()
 
 
-def _make_highlighter() -> Callable[[str | None, str], str | None]:
+def _make_highlighter(diagrams: list[str]) -> Callable[[str | None, str], str | None]:
     left = MAX_HIGHLIGHTED_CHARACTERS
     formatter = HtmlFormatter(nowrap=True, classprefix="hl-")
 
     def highlight(language: str | None, code: str) -> str | None:
         nonlocal left
-        lexer = _find_lexer(re.split(r"[^\w+#-]", (language or "").lstrip("{."))[0].lower()[:30])
+        name = re.split(r"[^\w+#-]", (language or "").lstrip("{."))[0].lower()[:30]
+        if name == "mermaid" and len(diagrams) < MAX_DIAGRAMS and (drawn := draw(code)):
+            svg, width, height = drawn
+            diagrams.append(svg)
+            return (
+                f'<figure class="diagram"><img src="{DIAGRAM_SCHEME}{len(diagrams) - 1}" alt="A diagram"'
+                f' width="{width}" height="{height}"><details><summary>Source</summary>'
+                f"<pre><code>{html.escape(code)}</code></pre></details></figure>"
+            )
+        lexer = _find_lexer(name)
         if lexer is None or len(code) > left or max(map(len, code.split("\n"))) > MAX_HIGHLIGHTED_LINE_CHARACTERS:
             return None
         left -= len(code)

@@ -79,6 +79,8 @@ class Resolver:
         if found.kind != "page" or anchor in ("", "top") or (anchors := self._find_anchors(found.path)) is None:
             return found._replace(anchor=anchor)
         known = anchors.find(anchor)
+        if known is None and not reference and anchor.lower() in self._labels:
+            return self._resolve_name(f"label:{anchor}", path)
         return Target("page", found.path, known or anchor, lacks_anchor=known is None)
 
     def find_by_url(self, url: str, path: str = "") -> str | None:
@@ -116,6 +118,9 @@ class Resolver:
             return Target("folder", folder)
         assets = (join_path(reference, path, each) for each in site.asset_folders if reference.startswith("/"))
         file = self._find_file([*guesses, *filter(None, assets)])
+        # In MyST a link may name a label.
+        if file is None and site.generator == "sphinx" and reference.lower() in self._labels:
+            return self._resolve_name(f"label:{reference}", path)
         return Target("missing", next(iter(guesses), "")) if file is None else Target("file", file)
 
     def _guess_paths(self, reference: str, path: str, site: Site, names_file: bool) -> Iterator[str]:
@@ -179,9 +184,12 @@ class Resolver:
     def _resolve_name(self, reference: str, path: str) -> Target:
         scheme, _, name = decode_target(reference).partition(":")
         if scheme != "ref":
+            name = self._find_object(name) if scheme == "object" else name
             defined = dict(self._labels.get(name) or self._labels.get(name.partition("?")[0].lower(), ()))
             page = self._choose(list(defined), path)
-            return Target("page", page, defined[page]) if page else Target("missing")
+            return (
+                Target("page", page, defined[page]) if page else Target("unlinked" if scheme == "object" else "missing")
+            )
         site = self._site_of(path)
         roots = (site.root, self._root, "")
         guesses = [
@@ -192,6 +200,15 @@ class Resolver:
         page = next(filter(None, found), None) or self._find_address(site, without_extension(name), path)
         page = page or self._choose(self._names.get(fold_anchor(_name_page(name)), []), path)
         return Target("page", page) if page else Target("missing")
+
+    def _find_object(self, name: str) -> str:
+        """The label of the definition with that name, or of one whose name ends so: flask.Flask for Flask."""
+        labels = self._objects.get(name.rpartition(".")[2], [])
+        matching = [label for label in labels if label.endswith((f":{name}", f".{name.lstrip('.')}"))]
+        # A bare `dict` does not mean some class's method of that name.
+        is_bare = "." not in name
+        fitting = (label for label in matching if not (is_bare and label.rpartition(".")[0] in self._labels))
+        return min(fitting, key=len, default=f"object:{name}")
 
     def _resolve_image(self, target: str, path: str) -> Target:
         guesses = list_image_paths(target, path, self._site_of(path))
@@ -243,6 +260,12 @@ class Resolver:
                 exact[config, _compose(address)].append((rank, page))
                 folded[config, _fold_address(address)].append((rank, page))
         return dict(exact), dict(folded)
+
+    @functools.cached_property
+    def _objects(self) -> dict[str, list[str]]:
+        """The labels of definitions and modules, by the last part of their names."""
+        named = (label for label in sorted(self._labels) if label.startswith(("object:", "module:")))
+        return _group((label.partition(":")[2].rpartition(".")[2], label) for label in named)
 
     @functools.cached_property
     def _translated_stems(self) -> dict[str, list[str]]:

@@ -2,15 +2,16 @@
 
 import threading
 from contextlib import suppress
+from urllib.parse import urlencode
 from weakref import WeakValueDictionary
 
 from markupsafe import Markup
 
-from dmr.catalog import Reader, Repository, store_html
+from dmr.catalog import Reader, Repository, page_path, store_html
 from dmr.foundation.errors import Unavailable
 from dmr.foundation.sandbox import JobFailed, seconds_for
 from dmr.pages.page import PLAIN_TEXT, StoredPage
-from dmr.pages.page_html import PageHtml
+from dmr.pages.page_html import DIAGRAM_SCHEME, PageHtml
 from dmr.pages.rendering import render_html
 from dmr.portal.context import reading, services
 
@@ -36,7 +37,13 @@ class Article:
 
     def render(self) -> Markup:
         """Call it with no connection held, since it may wait for the sandbox."""
-        return Markup((self._html or self._make_html()).fill(self._targets.find_address))
+        return Markup((self._html or self._make_html()).fill(self._find_address, self._targets.find_title))
+
+    def _find_address(self, written: str, is_image: bool) -> str | None:
+        if is_image and written.startswith(DIAGRAM_SCHEME):
+            query = urlencode({"diagram": written.removeprefix(DIAGRAM_SCHEME)})
+            return f"{page_path(self._page.repository, self._page.route)}?{query}"
+        return self._targets.find_address(written, is_image)
 
     def _make_html(self) -> PageHtml:
         turns = _rendering.setdefault((self._page.repository_id, self._page.number), _Turns())

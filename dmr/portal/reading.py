@@ -8,7 +8,8 @@ from werkzeug.routing import BaseConverter, PathConverter, ValidationError
 
 from dmr.catalog import ROOT_FOLDER, Outline, Reader, Repository, list_ancestors, page_path
 from dmr.okf import lifecycle
-from dmr.pages.file_names import find_image_type
+from dmr.pages.diagrams import MAX_DIAGRAMS
+from dmr.pages.file_names import IMAGE_TYPES, find_image_type
 from dmr.pages.page import StoredPage
 from dmr.portal.articles import Article
 from dmr.portal.context import page_number, reading, viewer
@@ -87,6 +88,9 @@ def below(owner: str, name: str, rest: str) -> ResponseReturnValue:
             return _find_other(reader, repository, rest)
         if _accepts_markdown() or _holds_token():
             return _markdown(document)
+        if (number := request.args.get("diagram", type=int)) is not None:
+            svg = reader.find_diagram(document, number) if 0 <= number < MAX_DIAGRAMS else None
+            return _image(svg.encode(), IMAGE_TYPES[".svg"]) if svg else abort(404)
         successor = reader.find_successor(repository, document)
         around = _surroundings(reader, repository, document.path, document) | _describe_place(reader, document)
         article = Article(reader, repository, document)
@@ -115,16 +119,20 @@ def _markdown(document: StoredPage) -> Response:
     )
 
 
+def _image(content: bytes, kind: str) -> ResponseReturnValue:
+    headers = {"Content-Security-Policy": _IMAGE_POLICY, "Cache-Control": "private, no-cache"}
+    response = Response(content, headers=headers, content_type=kind)
+    response.add_etag()
+    return response.make_conditional(request)
+
+
 def _find_other(reader: Reader, repository: Repository, rest: str) -> ResponseReturnValue:
     if rest.endswith(".md") and (raw := reader.find_page(repository, route=rest[:-3])):
         return _markdown(raw)
     if _holds_token():
         abort(404)
     if (kind := find_image_type(rest)) and (image := reader.find_image(repository, rest)):
-        headers = {"Content-Security-Policy": _IMAGE_POLICY, "Cache-Control": "private, no-cache"}
-        response = Response(image, headers=headers, content_type=kind)
-        response.add_etag()
-        return response.make_conditional(request)
+        return _image(image, kind)
     folder = "" if rest == ROOT_FOLDER else rest.rstrip("/")
     outline = reader.get_outline(repository)
     if folder in outline:

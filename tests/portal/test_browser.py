@@ -3,6 +3,7 @@
 import json
 from urllib.parse import quote
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.portal import PASSWORD, add_person
@@ -128,3 +129,18 @@ def test_axe_finds_nothing_serious_and_nothing_overflows(site, serve, page, node
             serious = [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")]
             assert serious == [], address
             assert page.evaluate("document.documentElement.scrollWidth") <= width, address
+
+
+def test_a_diagram_is_drawn_and_a_broken_one_shows_its_source(site, serve, page):
+    pytest.importorskip("merman")
+    source = "```mermaid\nflowchart LR\n  Key --> Door\n```\n\n```mermaid\nflowchart LR\n  Key --> [\n```"
+    site.add({"a.md": source}, audience="public")
+    site.switch("public")
+    server, complaints = serve(), []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.goto(f"{server.origin}/acme/docs/a")
+    page.wait_for_function("document.querySelector('.diagram img').naturalWidth > 0")
+    assert ">Door<" in server.get("/acme/docs/a?diagram=0").text
+    assert server.get("/acme/docs/a?diagram=1").status_code == 404
+    assert page.locator("article pre:visible").all_inner_texts() == ["flowchart LR\n  Key --> [\n"]
+    assert (complaints, site.read("a.md")["body"]) == ([], source)

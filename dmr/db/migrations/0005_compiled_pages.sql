@@ -46,6 +46,7 @@ CREATE TABLE page_html (
     -- Of the text and of the renderer's version.
     digest bytea NOT NULL,
     pieces text[] NOT NULL,
+    diagrams text[] NOT NULL,
     problem text,
     PRIMARY KEY (repository_id, number),
     FOREIGN KEY (repository_id, number) REFERENCES documents ON DELETE CASCADE
