@@ -1,6 +1,7 @@
 """Markdown and MDX, with their includes expanded."""
 
 import dataclasses
+import re
 from contextlib import suppress
 
 from dmr.formats.conversion import Conversion, SourceFile
@@ -11,6 +12,10 @@ from dmr.pages.files import NotFetched
 from dmr.pages.includes import Expansion, IncludeBudget
 from dmr.pages.parsing import Draft, draft_markdown
 from dmr.sites.registry import list_include_forms
+
+_MYST_DIRECTIVE = re.compile(
+    r"(?:```|:::)\{(?:note|warning|tip|admonition|toctree|include|literalinclude|eval-rst|code-(?:block|cell)|figure)\}"
+)
 
 
 def convert(file: SourceFile) -> Conversion:
@@ -27,7 +32,19 @@ def convert(file: SourceFile) -> Conversion:
     return Conversion([draft], problems)
 
 
+def expand_myst(file: SourceFile, draft: Draft) -> Draft:
+    """Outside a Sphinx site, only a page that plainly uses MyST's directives is read so."""
+    if file.site.generator != "sphinx" and not ("{" in draft.text and _MYST_DIRECTIVE.search(draft.text)):
+        return draft
+    # Imported here because docutils is large, and few repositories need it.
+    from dmr.formats.sphinx import myst
+
+    return myst.convert(file, draft)
+
+
 def _expand(file: SourceFile, draft: Draft) -> Draft:
+    if (myst := expand_myst(file, draft)) is not draft:
+        return myst
     expansion = Expansion(file.path, file.site, list_include_forms(file.site), file.files)
     if expanded := expansion.expand(draft.text, draft.first_line):
         draft = dataclasses.replace(draft, converted=expanded[0], origins=expanded[1])

@@ -1,0 +1,44 @@
+"""What directives and roles share while one page is read."""
+
+import posixpath
+from collections.abc import Callable
+from typing import Any
+
+from dmr.formats.conversion import SourceFile
+from dmr.pages.includes import IncludeBudget, Including
+from dmr.pages.site import join_folder
+
+
+class Context:
+    def __init__(self, file: SourceFile) -> None:
+        self.file = file
+        self.budget = IncludeBudget(file.files)
+        # The values that conf.py states as plain data.
+        self.config: dict[str, Any] = file.site.options if file.site.generator == "sphinx" else {}
+        self.default_role: str = self.config.get("default_role") or "title-reference"
+        self.code_language: str = self.config.get("highlight_language") or "python"
+        # The Python module and class that definitions and roles are now inside.
+        self.module = self.owner = ""
+        # For each name that other pages may link to, its anchor here.
+        self.labels: dict[str, str] = {}
+        self.toctrees: list[dict[str, Any]] = []
+        # What frontmatter would say.
+        self.values: dict[str, Any] = {}
+        self.problems: list[str] = []
+        # For each included file, the files that lead to it.
+        self.above: dict[str, list[str]] = {file.path: [file.path]}
+        # By name, the Python modules that were looked for.
+        self.python_modules: dict[str, Any] = {}
+        # Tells docutils of the directives and roles in some text, before it is parsed.
+        self.register: Callable[[str], None] = lambda text: None
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {key: value for key, value in (("labels", self.labels), ("toctrees", self.toctrees)) if value}
+
+    def list_paths(self, written: str, inside: str) -> list[str]:
+        """What a path may mean in the file `inside`. A leading slash is the folder of conf.py."""
+        site, page = self.file.site, self.file.path
+        if written.startswith("/"):
+            return [join_folder(site.root, written), *Including(site, page, inside, "").around(written)]
+        return [join_folder(posixpath.dirname(each), written) for each in (page, inside)]

@@ -1,0 +1,165 @@
+"""Writes Markdown for the formats that are converted to it. Each line remembers where its text came from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from dmr.formats.conversion import SourceFile
+from dmr.pages.code import write_span
+from dmr.pages.frontmatter import Frontmatter
+from dmr.pages.includes import IncludeBudget, list_origins
+from dmr.pages.page import Origin
+from dmr.pages.parsing import Draft, normalise_text
+from dmr.pages.yaml_values import storable
+
+# A file, and a line in it from 1.
+Source = tuple[str, int]
+
+# GitHub's five kinds of alert, by the names that other formats have for them.
+ALERTS = {
+    **dict.fromkeys(("note", "seealso", "todo"), "NOTE"),
+    **dict.fromkeys(("tip", "hint"), "TIP"),
+    **dict.fromkeys(("warning", "attention"), "WARNING"),
+    **dict.fromkeys(("caution", "danger", "error"), "CAUTION"),
+    "important": "IMPORTANT",
+}
+_MARKUP = re.compile(r"[\\`*\[\]]|<(?=[A-Za-z/!?])|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=[^\s~])")
+_BLOCK_MARKER = re.compile(r"^(\d{0,9})((?<=\d)[.)](?= |$)|(?<!\d)(?:[#+:-]++(?= |$)|[>|]|=++$))", re.MULTILINE)
+_FENCE = re.compile(r"\s*+`{3,}+[^`]*+")
+
+
+class Line(NamedTuple):
+    text: str
+    # None continues the line before.
+    source: Source | None = None
+
+
+Block = list[Line]
+
+
+def escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def make_block(text: str, source: Source | None = None) -> Block:
+    lines = enumerate(text.split("\n")) if text else ()
+    return [Line(line, source and (source[0], source[1] + offset)) for offset, line in lines]
+
+
+def write_paragraph(markdown: str, source: Source | None = None) -> Block:
+    """A line that happens to begin like a list or a heading stays text."""
+    lines = "\n".join(line.strip() for line in markdown.split("\n") if line.strip())
+    return make_block(_BLOCK_MARKER.sub(r"\1\\\2", lines), source)
+
+
+def write_heading(depth: int, markdown: str, anchor: str = "", source: Source | None = None) -> Block:
+    named = f" {{#{anchor}}}" if anchor else ""
+    return make_block(f"{'#' * min(max(depth, 1), 6)} {' '.join(markdown.split())}{named}", source)
+
+
+def make_anchor(name: str) -> str:
+    """The name, with only the characters that `{#id}` may hold."""
+    return re.sub(r"[^\w.:-]+", "-", name).strip("-") or "-"
+
+
+def write_anchor(name: str) -> str:
+    return f'<a id="{make_anchor(name)}"></a>'
+
+
+def write_link(markdown: str, target: str, *, is_image: bool = False) -> str:
+    address = quote(storable(target), safe="/:#?&=@%+,;!$'*~")
+    return f"{'!' * is_image}[{' '.join(markdown.split())}]({address})"
+
+
+def wrap(markdown: str, marker: str) -> str:
+    """As emphasis, which may not begin or end with a space."""
+    return f"{marker}{markdown.strip()}{marker}" if markdown.strip() else ""
+
+
+def join_blocks(blocks: Iterable[Block], *, tight: bool = False) -> Block:
+    joined: Block = []
+    for block in filter(None, blocks):
+        joined += [Line(""), *block] if joined and not tight else block
+    return joined
+
+
+def indent(block: Block, first: str, rest: str | None = None) -> Block:
+    """Put a list's marker or a quote's before the block."""
+    rest = " " * len(first) if rest is None else rest
+    margins = (first if position == 0 else rest for position in range(len(block) or 1))
+    return [
+        Line(margin + line.text if line.text else margin.rstrip(), line.source)
+        for margin, line in zip(margins, block or [Line("")], strict=True)
+    ]
+
+
+def write_list(items: Sequence[Block], *, start: int | None = None) -> Block:
+    """Numbered from `start`, or else with bullets."""
+    marked = [indent(item, "- " if start is None else f"{start + number}. ") for number, item in enumerate(items)]
+    return join_blocks(marked, tight=all(line.text for item in items for line in item))
+
+
+def write_definition(term: str, body: Block, source: Source | None = None) -> Block:
+    head = write_paragraph(" ".join(term.split()), source)
+    return [*head, *indent(body, ": ")] if body and head else head or body
+
+
+def write_box(kind: str, title: str, body: Block) -> Block:
+    """An admonition. `title` is Markdown."""
+    alert = make_block(f"[!{ALERTS[kind]}]" if kind in ALERTS else "")
+    return indent([*alert, *join_blocks([write_label(title), body])], "> ", "> ")
+
+
+def write_label(markdown: str) -> Block:
+    """The title of a tab, a table or a box."""
+    return make_block(wrap(" ".join(markdown.split()), "**"))
+
+
+def write_table(rows: Sequence[Sequence[Block]], *, has_header: bool) -> Block:
+    if not (width := max(map(len, rows), default=0)):
+        return []
+    lines = []
+    for row in rows if has_header else [[], *rows]:
+        cells = [*map(flatten, row), *[""] * (width - len(row))]
+        source = next((line.source for cell in row for line in cell if line.source), None)
+        lines.append(Line(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |", source))
+    return [lines[0], Line(f"|{' --- |' * width}"), *lines[1:]]
+
+
+def flatten(block: Block) -> str:
+    """On one line, as a table's cell must be."""
+    pieces, is_code = [], False
+    for text, _ in block:
+        if _FENCE.fullmatch(text):
+            is_code = not is_code
+        elif is_code:
+            pieces += ["<br>", write_span(text)]
+        else:
+            is_break = not text.strip() or text.lstrip().startswith(("- ", ": "))
+            pieces += ["<br>"] * is_break + [re.sub(r"^[> ]*+(?:\[!([A-Z]+)\]|#+ )?", r"\1", text).removesuffix("\\")]
+    return re.sub(r"(?: ?<br> ?)+", "<br>", " ".join(filter(None, pieces))).removeprefix("<br>").removesuffix("<br>")
+
+
+def trace_lines(block: Block, path: str) -> list[Origin]:
+    sources = [(path, 0)]
+    for line in block:
+        sources.append(line.source or (sources[-1][0], sources[-1][1] + 1))
+    return list_origins(sources[1:])
+
+
+def make_draft(
+    file: SourceFile, block: Block, budget: IncludeBudget, *, values: dict[str, Any], facts: dict[str, Any]
+) -> Draft:
+    """`values` are what frontmatter would say, such as the description."""
+    return Draft(
+        file.path,
+        normalise_text(file.text),
+        Frontmatter(values=values),
+        "commonmark",
+        converted=storable("".join(f"{line.text}\n" for line in block)),
+        origins=trace_lines(block, file.path),
+        included=budget.included,
+        broken_includes=budget.broken,
+        facts=facts,
+    )
