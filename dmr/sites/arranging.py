@@ -20,7 +20,9 @@ from dmr.sites.variants import Variant, find_variants
 
 MAX_DEPTH = 16
 MAX_LABEL_CHARACTERS = 200
-_FRAGMENT = re.compile(r"(?:^|/)(?:_?(?:snippets|includes|partials|fragments)/|_(?!index\.)[^/]*+$)")
+_FRAGMENT = re.compile(
+    r"(?:^|/)(?:_?(?:snippets|includes|partials|fragments)/|modules/[^/]++/examples/|_(?!index\.)[^/]*+$)"
+)
 _LABELS = ("sidebar_label", "sidebartitle", "linktitle", "menutitle")
 
 
@@ -77,7 +79,8 @@ class _Arranger:
         unlisted = []
         for path, page in self._pages.items():
             is_copy = page.facts.get("copy_of") in self._pages
-            if is_copy or (path in included and _FRAGMENT.search(self._site_of[path].shorten(path))):
+            is_navigation = page.facts.get("is_navigation")
+            if is_copy or is_navigation or (path in included and _FRAGMENT.search(self._site_of[path].shorten(path))):
                 unlisted.append(path)
             else:
                 trees[name_tree(self._variants[path])].add(path)

@@ -9,7 +9,7 @@ from dmr.foundation.errors import InvalidArgument
 from dmr.pages.files import Files, FindFile, ReadFile
 from dmr.pages.includes import Form
 from dmr.pages.site import Site
-from dmr.sites import docfx, docusaurus, gitbook, hugo, jekyll, mdbook, mintlify, mkdocs, vitepress
+from dmr.sites import antora, docfx, docusaurus, gitbook, hugo, jekyll, mdbook, mintlify, mkdocs, sphinx, vitepress
 from dmr.sites.generator import any_holds
 
 # Where two claim one folder, the earlier has it.
@@ -20,6 +20,8 @@ GENERATORS = {
     "hugo": hugo.GENERATOR,
     "mdbook": mdbook.GENERATOR,
     "vitepress": vitepress.GENERATOR,
+    "sphinx": sphinx.GENERATOR,
+    "antora": antora.GENERATOR,
     "docfx": docfx.GENERATOR,
     "gitbook": gitbook.GENERATOR,
     "jekyll": jekyll.GENERATOR,
