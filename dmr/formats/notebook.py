@@ -1,0 +1,66 @@
+"""Jupyter notebooks: their Markdown, their code, and the text of their outputs. No cell is run."""
+
+import dataclasses
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import nbformat
+
+from dmr.formats.conversion import Conversion, SourceFile
+from dmr.formats.markdown import expand_myst
+from dmr.foundation.errors import InvalidArgument
+from dmr.pages.code import CodeFinder, write_fence
+from dmr.pages.frontmatter import Frontmatter
+from dmr.pages.page import Origin
+from dmr.pages.parsing import Draft, normalise_text
+from dmr.pages.yaml_values import storable
+
+MAX_OUTPUT_LINES = 50
+MAX_OUTPUT_CHARACTERS = 4000
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-9;?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|[()].)|[\x07\x08\x1b]")
+# A picture that is written into a cell can be megabytes of letters.
+_EMBEDDED_DATA = re.compile(r"data:image/[\w+.-]++;base64,[A-Za-z0-9+/=]++")
+
+
+def convert(file: SourceFile) -> Conversion:
+    source = normalise_text(file.text)
+    try:
+        notebook = nbformat.convert(nbformat.reader.reads(source), 4)
+        metadata = notebook.metadata
+        language = metadata.get("language_info", {}).get("name") or metadata.get("kernelspec", {}).get("language")
+        blocks = [block for cell in notebook.cells for block in _write_cell(cell, str(language or "python"))]
+    except (ValueError, nbformat.ValidationError, AttributeError, LookupError, TypeError) as error:
+        cause = "valid JSON" if isinstance(error, nbformat.reader.NotJSONError) else "laid out as a notebook"
+        raise InvalidArgument(f"It is not {cause}.") from error
+    text = storable(normalise_text("\n\n".join(filter(None, blocks)))) + "\n"
+    draft = expand_myst(file, Draft(file.path, source, Frontmatter(), "markdown", text))
+    # The file's lines are JSON, so a broken link is reported at its first.
+    origins = [Origin(line, file.path, 1) for line in range(draft.text.count("\n") + 1)]
+    return Conversion([dataclasses.replace(draft, origins=origins)])
+
+
+def _write_cell(cell: Any, language: str) -> Iterator[str]:
+    text = cell.get("source", "").strip("\n")
+    if cell.cell_type == "markdown":
+        # A fence that a cell leaves open ends with the cell.
+        unclosed = CodeFinder(f"{text}\nx").find_fence(len(text) + 1)
+        yield _EMBEDDED_DATA.sub("data:,", f"{text}\n{unclosed.marker}" if unclosed else text)
+    elif text.strip():
+        yield write_fence(text, language if cell.cell_type == "code" else "text")
+    printed = "".join(map(_read_output, cell.get("outputs", ())))
+    # A progress bar draws its line again and again, and the last drawing is what was seen.
+    lines = [line.rstrip("\r").rpartition("\r")[2] for line in _TERMINAL_CODE.sub("", printed).rstrip().split("\n")]
+    whole = "\n".join(lines)
+    shown = "\n".join(lines[:MAX_OUTPUT_LINES])[:MAX_OUTPUT_CHARACTERS]
+    if whole.strip():
+        yield write_fence(shown if shown == whole else f"{shown}\n… (cut from {len(lines):,} lines)", "text", "Output")
+
+
+def _read_output(output: Any) -> str:
+    if output.output_type == "stream":
+        return str(output.text)
+    if output.output_type == "error":
+        return f"{output.ename}: {output.evalue}\n"
+    data = output.get("data", {})
+    return f"{data.get('text/markdown') or data.get('text/plain', '')}\n"
