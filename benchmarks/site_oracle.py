@@ -1,4 +1,4 @@
-"""What a site's files say should be served. It shares no code with the product, and where in doubt counts against it."""
+"""What a site's files say should be served. It shares no code with the product, and in doubt counts against it."""
 
 import json
 import re

@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -22,10 +23,14 @@ SITES: dict[str, tuple[list[str], Callable[[Path], list[str]] | None]] = {
     "hugo-theme-learn": (["--docs", "exampleSite/content"], site_oracle.order_hugo),
     "knowledge-catalog": (["--docs", "okf/bundles"], None),
     "microservices-demo": (["--docs", "."], None),
+    "flask": ([], site_oracle.order_sphinx),
+    "asciidoctor": ([], site_oracle.order_antora),
+    "catalogue": ([], None),
 }
 RAW_SYNTAX = re.compile(
     r"\{\{[<%]|\{% |\{\* |\{!|--8<--|^ *(?::::|///|!!! |=== \")|</?[A-Z]\w+(?: \w+=|/>| />)|</[A-Z]\w+>|\{ ?#[\w-]+ ?\}"
-    r"|^import \w+ from |^\.\. [\w:-]+::|:\w+:`|\b(?:xref|include|image|ifn?def|endif)::?\S*\[|^\[source|^\|===|^\[[A-Z]+\]$",
+    r"|^import \w+ from |^\.\. [\w:-]+::|:\w+:`|\b(?:xref|include|image|ifn?def|endif)::?\S*\["
+    r"|^\[source|^\|===|^\[[A-Z]+\]$",
     re.MULTILINE,
 )
 
@@ -96,8 +101,8 @@ def check_order(client: Client, name: str, pages: dict[str, Served], own: list[s
     own = [path for path in dict.fromkeys(own) if path in pages]
     addresses = re.findall(r"(?m)^- \[.*?\]\((http\S+)\)", client.get(f"/{name}/llms.txt").decode())
     listed = [path for each in addresses if (path := paths.get(urlsplit(each).path)) in own]
-    following = dict(zip(listed, listed[1:], strict=False))
-    for path, expected in zip(own, own[1:], strict=False):
+    following = dict(pairwise(listed))
+    for path, expected in pairwise(own):
         yield following.get(path) == expected, f"{path}: then {following.get(path)}, not {expected}"
 
 

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from dmr.catalog.pages import PageReads
 from dmr.catalog.repositories import Repository
 from dmr.foundation.errors import NotFound
+from dmr.pages.file_names import is_markdown
 from dmr.pages.page import StoredPage
 
 URI_SCHEME = "docs://"
@@ -39,8 +40,10 @@ class NamedPageReads(PageReads):
                 if found := self._find_by_whole_path(wanted, is_uri=spelling.startswith(URI_SCHEME)):
                     return found[0]
             for wanted in dict.fromkeys([whole, route]):
-                clauses = "WHERE d.site_route = %(wanted)s OR d.route = %(wanted)s OR d.path = %(wanted)s LIMIT 2"
+                clauses = "WHERE d.site_route = %(wanted)s OR d.route = %(wanted)s OR d.path = %(wanted)s LIMIT 5"
                 found = self._pages(clauses, wanted=wanted)
+                # Another format does not make the short name of a Markdown page ambiguous.
+                found = [page for page in found if is_markdown(page.path)] or found
                 if len(found) > 1:
                     raise NotFound("That names several pages. Give the whole path, as search_docs or list_docs does.")
                 if found:

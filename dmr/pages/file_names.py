@@ -5,6 +5,14 @@ import posixpath
 from dmr.pages.languages import is_language
 
 MARKDOWN_EXTENSIONS = (".md", ".mdx", ".markdown")
+# For each kind of file that is one page: the module in dmr.formats that reads it.
+PAGE_FORMATS = {
+    **dict.fromkeys(MARKDOWN_EXTENSIONS, "markdown"),
+    **dict.fromkeys((".adoc", ".asciidoc"), "asciidoc"),
+    ".ipynb": "notebook",
+    ".rst": "sphinx.rst",
+}
+_PAGE_EXTENSIONS = tuple(PAGE_FORMATS)
 DOCS_FOLDERS = ("docs", "doc", "documentation")
 IMAGE_TYPES = {
     ".png": "image/png",
@@ -23,7 +31,7 @@ def is_markdown(path: str) -> bool:
 
 def is_page_name(path: str) -> bool:
     """Whether a file of that name would be one page."""
-    return is_markdown(path)
+    return path.lower().endswith(_PAGE_EXTENSIONS)
 
 
 def without_extension(path: str) -> str:

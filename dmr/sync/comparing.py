@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dmr.formats import find_format
 from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
-from dmr.pages.file_names import find_image_type, is_markdown
+from dmr.pages.file_names import find_image_type, is_page_name
 from dmr.pages.site import find_site
 from dmr.sites.generator import PageFacts
 from dmr.sources.budget import Budget
@@ -14,6 +14,7 @@ from dmr.sources.source import SYMLINK, Source
 from dmr.sync.changes import Changes, FileRecord
 from dmr.sync.compiler import Compiler, FileToCompile, skip
 from dmr.sync.dependencies import SITE, digest_site
+from dmr.sync.left_out import describe_left_out
 from dmr.sync.own_settings import FILE_NAME as OWN_SETTINGS_FILE
 from dmr.sync.own_settings import OwnSettings, read_own_settings
 from dmr.sync.selection import MAX_PATH_BYTES, Rules, select_files
@@ -57,7 +58,7 @@ class Comparison:
     def fill_changes(self, progress: Progress) -> None:
         """Raises SourceError."""
         changes, files, layout = self._changes, self.files, self.layout
-        selection = select_files(self._listing, self._rules)
+        selection = select_files(self._listing, self._rules, self._stored.docs_folder if self._stored.pages else None)
         changes.docs_folder, changes.listing = selection.docs_folder, self._listing
         self._budget.check_files(len(selection.paths))
         paths = [path for path in selection.paths if self._may_be_read(path)]
@@ -69,7 +70,7 @@ class Comparison:
         for path, problem in selection.skipped.items():
             self._add(FileRecord(path, "", skipped=True, problem=problem))
         self._carry_over_pages()
-        if not changes.pages and not any(map(is_markdown, paths)):
+        if not changes.pages and not any(map(is_page_name, paths)):
             raise SourceError(f"There is no Markdown file to read. {self._first_problem}".strip())
         self._read_images(len(paths))
         changes.outdated_files = [path for path in self._stored.files if path not in self._unchanged]
@@ -77,6 +78,9 @@ class Comparison:
             path: PageFacts(page.title, {**page.facts, "copy_of": self._linked[path]}) if path in self._linked else page
             for path, page in changes.pages.items()
         }
+        used = {*paths, *self._linked.values(), *(x for page in pages.values() for x in page.facts.get("included", ()))}
+        used = {files.follow_links(path) or path for path in used - set(paths)} | used
+        layout.left_out = describe_left_out(self._listing, used, self._rules, changes.docs_folder)
         with files.reading_configuration():
             layout.arrange(self._sandbox, pages, changes.docs_folder, files, files.look_up)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.logs import log
 from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
-from dmr.pages.file_names import is_markdown
+from dmr.pages.file_names import is_page_name
 from dmr.pages.site import Site, find_site
 from dmr.sync.changes import FileRecord
 from dmr.sync.compiling import CompiledFile, compile_as_plain_text, compile_file
@@ -73,14 +73,14 @@ class Compiler:
         except JobFailed as failure:
             if failure.crash:
                 log("sync.file.failed", level=logging.ERROR, **failure.crash)
-            if file.had_pages and not is_markdown(file.path):
+            if file.had_pages and not is_page_name(file.path):
                 raise
             plain = self._sandbox.run(compile_as_plain_text, file.path, file.content, site, seconds=seconds)
             return CompiledFile(plain.pages, [f"It is served as plain text, because {failure}."])
 
 
 def skip(record: FileRecord, problem: str, *, had_pages: bool) -> FileRecord:
-    """A broken API description keeps its last good pages. A Markdown file that cannot be read loses its page."""
-    keeps = had_pages and not is_markdown(record.path)
+    """A broken API description keeps its last good pages. Any other file that cannot be read loses its page."""
+    keeps = had_pages and not is_page_name(record.path)
     problem += " Its last good pages are kept." * keeps
     return dataclasses.replace(record, skipped=True, problem=problem, keeps_pages=keeps)

@@ -7,7 +7,9 @@ from typing import Any
 
 from dmr.formats import FORMATS, find_format
 from dmr.formats.conversion import Conversion, SourceFile
+from dmr.foundation.errors import InvalidArgument
 from dmr.okf.concept import MAX_TITLE_CHARACTERS, read_concept
+from dmr.pages.file_names import is_page_name
 from dmr.pages.files import Files, FindFile, ReadFile
 from dmr.pages.links import list_image_paths
 from dmr.pages.page import PLAIN_TEXT, BrokenInclude, Origin, Page
@@ -42,9 +44,15 @@ class CompiledFile:
 def compile_file(
     path: str, content: bytes, site: Site, had_pages: bool, *, read: ReadFile, find: FindFile
 ) -> CompiledFile:
-    """Raises InvalidArgument for a file that is not text, or that its format refuses."""
+    """Raises InvalidArgument for a file that is not text, and for an API description that is broken."""
     module = importlib.import_module(find_format(path) or FORMATS[".md"])
-    conversion: Conversion = module.convert(SourceFile(path, decode(content), site, Files(read, find), had_pages))
+    file = SourceFile(path, decode(content), site, Files(read, find), had_pages)
+    try:
+        conversion: Conversion = module.convert(file)
+    except InvalidArgument as cause:
+        if not is_page_name(path):
+            raise
+        return CompiledFile(compile_as_plain_text(path, content, site).pages, [f"It is served as plain text. {cause}"])
     problems = list(conversion.problems)
     if broken := [each for draft in conversion.drafts for each in draft.broken_includes]:
         others = f" {len(broken) - 1} more includes failed too." if len(broken) > 1 else ""

@@ -35,6 +35,8 @@ class Layout:
     # For administrators, by the path that each is about. The second are from arranging the pages.
     notes: dict[str, str] = field(default_factory=dict)
     order_notes: dict[str, str] = field(default_factory=dict)
+    # What left_out.py says.
+    left_out: dict[str, str] = field(default_factory=dict)
     # The files that arranging read, and a digest of all else that it was given.
     depends_on: Dependencies = field(default_factory=dict)
     pages_digest: str = ""
@@ -85,7 +87,7 @@ class Layout:
 
 def load_layout(connection: Connection, repository_id: int) -> Layout:
     query = """
-        SELECT sites, description, notes, order_notes, depends_on, pages_digest, places_digest, variants
+        SELECT sites, description, notes, order_notes, left_out, depends_on, pages_digest, places_digest, variants
         FROM layouts
         WHERE repository_id = %(id)s
     """
@@ -103,11 +105,12 @@ def store_layout(connection: Connection, repository_id: int, layout: Layout, num
         connection,
         """
         INSERT INTO layouts (
-            repository_id, sites, description, notes, order_notes, depends_on, pages_digest, places_digest, variants
+            repository_id, sites, description, notes, order_notes, depends_on, pages_digest, places_digest, variants,
+            left_out
         )
         VALUES (
             %(id)s, %(sites)s, %(description)s, %(notes)s, %(order_notes)s, %(depends_on)s, %(pages_digest)s,
-            %(places_digest)s, %(variants)s
+            %(places_digest)s, %(variants)s, %(left_out)s
         )
         """,
         id=repository_id,

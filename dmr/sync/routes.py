@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterable
 
-from dmr.pages.file_names import without_extension
+from dmr.pages.file_names import find_image_type, is_markdown, without_extension
 
 
 def assign_routes(paths: Iterable[str]) -> dict[str, str]:
-    """The path without its extension. Where two files would share that, `.md` wins and the other keeps its own."""
+    """The path without its extension. Where two files would share that, one keeps its extension.
+
+    `.md` comes first and then the other Markdown, so that no other format takes an address that Markdown has had.
+    """
     routes: dict[str, str] = {}
     taken = {"llms.txt", "llms-full.txt"}
-    for path in sorted(paths, key=lambda path: (not path.endswith(".md"), path)):
+    for path in sorted(paths, key=lambda path: (not path.endswith(".md"), not is_markdown(path), path)):
         route = without_extension(path)
-        if route in taken:
+        # a.md.rst would take the address of a.md's Markdown, and a.png.rst that of an image.
+        if route in taken or (not is_markdown(path) and (is_markdown(route) or find_image_type(route))):
             route = path
         while route in taken:
             route += "~"

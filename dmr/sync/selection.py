@@ -26,7 +26,7 @@ class Selection:
 
 
 def is_root_readme(path: str) -> bool:
-    return is_markdown(path) and without_extension(path).lower() == "readme"
+    return is_page_name(path) and without_extension(path).lower() == "readme"
 
 
 class Rules:
@@ -48,9 +48,12 @@ class Rules:
         return any(globs.match_file(_spell(path)) for globs in self._excludes)
 
 
-def select_files(listing: Mapping[str, str | None], rules: Rules) -> Selection:
-    """Raises SourceError when there is nothing to read: an empty source is a mistake more often than a wish."""
-    folder = _find_docs_folder(listing, rules)
+def select_files(listing: Mapping[str, str | None], rules: Rules, last_folder: str | None = None) -> Selection:
+    """`last_folder` is the docs folder of the last good sync.
+
+    Raises SourceError when there is nothing to read: an empty source is a mistake more often than a wish.
+    """
+    folder = _find_docs_folder(listing, rules, last_folder)
     prefix = f"{folder}/" if folder else ""
     paths, skipped = [], {}
     for path, problem in listing.items():
@@ -78,13 +81,19 @@ def _may_give_pages(path: str) -> bool:
     return find_format(path) is not None
 
 
-def _find_docs_folder(listing: Mapping[str, str | None], rules: Rules) -> str:
+def _find_docs_folder(listing: Mapping[str, str | None], rules: Rules, last_folder: str | None) -> str:
     if rules.docs is not None:
         return "" if rules.docs == "." else rules.docs
     if rules.include:
         return ""
-    folders = sorted({path.partition("/")[0] for path in listing if "/" in path and _may_give_pages(path)})
-    return next((folder for name in DOCS_FOLDERS for folder in folders if folder.lower() == name), "")
+    readable = [path for path in listing if "/" in path and _may_give_pages(path)]
+    # Release 1.0.0 chose by Markdown and API descriptions alone. What it published stays where other formats lie.
+    released = [path for path in readable if is_markdown(path) or not is_page_name(path)]
+    for paths in (released, [] if last_folder == "" else readable):
+        folders = sorted({path.partition("/")[0] for path in paths})
+        if found := next((folder for name in DOCS_FOLDERS for folder in folders if folder.lower() == name), None):
+            return found
+    return ""
 
 
 def _find_path_problem(path: str, prefix: str) -> str | None:

@@ -80,6 +80,10 @@ def list_problems(connection: Connection, repository_id: int) -> list[FileProble
         SELECT key, false, value
         FROM layouts, jsonb_each_text(notes::jsonb || order_notes::jsonb)
         WHERE repository_id = %(id)s
+        UNION ALL
+        SELECT key, true, value
+        FROM layouts, json_each_text(left_out)
+        WHERE repository_id = %(id)s
         ORDER BY skipped DESC, path
         """,
         id=repository_id,

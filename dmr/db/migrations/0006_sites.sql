@@ -19,6 +19,7 @@ CREATE TABLE layouts (
     description text,
     notes json NOT NULL,
     order_notes json NOT NULL,
+    left_out json NOT NULL,
     depends_on json NOT NULL,
     pages_digest text NOT NULL,
     places_digest text NOT NULL,

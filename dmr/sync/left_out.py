@@ -1,0 +1,64 @@
+"""Counts and names the files that look like documentation and are not read, so that none is dropped silently."""
+
+import posixpath
+from collections.abc import Collection, Iterable
+
+from dmr.pages.file_names import is_page_name
+from dmr.sync.selection import Rules
+
+MAX_NAMES = 100
+_UNREAD_FORMATS = (
+    *(".doc", ".docx", ".odt", ".rtf", ".pages", ".pdf", ".ppt", ".pptx", ".odp", ".epub", ".tex", ".texi", ".org"),
+    *(".textile", ".wiki", ".mediawiki", ".pod", ".rdoc", ".rmd", ".qmd", ".dita", ".typ", ".mdown", ".mkd", ".mdoc"),
+)
+# Only inside a docs folder are these more likely documentation than data or a program's pages.
+_UNREAD_IN_DOCS = (".txt", ".html", ".htm")
+_NO_DOCUMENTS = ("requirements", "license", "robots", "cmakelists", "llms")
+
+
+def describe_left_out(listing: Iterable[str], used: Collection[str], rules: Rules, docs_folder: str) -> dict[str, str]:
+    """By a count such as "3 files outside docs/": their names, and what would take them.
+
+    `used` has the files that were read as pages or into them. What is excluded was left out on purpose.
+    """
+    prefix = posixpath.join(docs_folder, "")
+    outside: list[str] = []
+    unread: list[str] = []
+    for path in listing:
+        stem, extension = posixpath.splitext(posixpath.basename(path).lower())
+        is_inside = path.startswith(prefix) and rules.includes(path)
+        is_unread = extension in _UNREAD_FORMATS or (
+            extension in _UNREAD_IN_DOCS
+            and is_inside
+            and prefix
+            and not stem.startswith(_NO_DOCUMENTS)
+            and "/_" not in path
+        )
+        is_missed = is_unread or (is_page_name(path) and not is_inside)
+        if (
+            is_missed
+            and path not in used
+            and path.isprintable()
+            and "/." not in f"/{path}"
+            and not rules.excludes(path)
+        ):
+            (unread if is_unread else outside).append(path)
+    where, setting = (
+        ("not included", "Add them to --include") if rules.include else (f"outside {prefix}", "Set --docs .")
+    )
+    advice = f"{setting} to publish them, or --exclude them. .docmyrepos.yml can say the same."
+    notes = {
+        f"{_count(outside)} {where}": outside and f"{_name(outside)}. {advice}",
+        f"{_count(unread)} in formats that are not read": unread
+        and f"{_name(unread)}. Save them as Markdown to publish them, or --exclude them.",
+    }
+    return {subject: note for subject, note in notes.items() if note}
+
+
+def _count(paths: list[str]) -> str:
+    return f"{len(paths):,} file{'s' * (len(paths) != 1)}"
+
+
+def _name(paths: list[str]) -> str:
+    more = f" and {len(paths) - MAX_NAMES:,} more" if len(paths) > MAX_NAMES else ""
+    return ", ".join(sorted(paths)[:MAX_NAMES]) + more
