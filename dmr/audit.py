@@ -1,13 +1,29 @@
 """The trail of administrative and token actions, kept in Postgres and written to the log."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from dmr.db.pool import after_commit
-from dmr.db.queries import Connection, execute, fetch_all
+from dmr.db.queries import Connection, execute, fetch_all, fetch_column
 from dmr.foundation.logs import log
 
 COMMAND_LINE = "command line"
+
+# What changed, its old value and its new one. Never a secret.
+Change = tuple[str, object, object]
+
+
+@dataclass(frozen=True)
+class EventFilter:
+    # Part of the actor, the target or the detail.
+    text: str = ""
+    # An action, or what stands before its dot.
+    action: str = ""
+    # In UTC. Both days count.
+    since: date | None = None
+    until: date | None = None
 
 
 @dataclass(frozen=True)
@@ -18,33 +34,46 @@ class AuditEvent:
     action: str
     target: str
     detail: str
+    changes: list[Change]
 
 
-def record(connection: Connection, actor: str, action: str, target: str, detail: str = "") -> None:
+def record(
+    connection: Connection, actor: str, action: str, target: str, detail: str = "", changes: Sequence[Change] = ()
+) -> None:
     """An action that is rolled back leaves neither a row nor a line."""
     fields = {"actor": actor, "action": action, "target": target, "detail": detail}
     execute(
         connection,
         """
-        INSERT INTO audit_events (actor, action, target, detail)
-        VALUES (%(actor)s, %(action)s, %(target)s, %(detail)s)
+        INSERT INTO audit_events (actor, action, target, detail, changes)
+        VALUES (%(actor)s, %(action)s, %(target)s, %(detail)s, %(changes)s)
         """,
         **fields,
+        changes=json.dumps(changes),
     )
     after_commit(connection, lambda: log("audit.recorded", actor=actor, action=action, target=target, detail=detail))
 
 
-def list_events(connection: Connection, *, offset: int, limit: int) -> list[AuditEvent]:
+def list_events(connection: Connection, wanted: EventFilter, *, offset: int, limit: int) -> list[AuditEvent]:
     """Newest first."""
     return fetch_all(
         connection,
         AuditEvent,
         """
-        SELECT id, at, actor, action, target, detail
+        SELECT id, at, actor, action, target, detail, changes
         FROM audit_events
+        WHERE strpos(lower(concat_ws(' ', actor, target, detail)), lower(%(text)s)) > 0
+          AND %(action)s IN ('', action, split_part(action, '.', 1))
+          AND (at AT TIME ZONE 'UTC')::date BETWEEN coalesce(%(since)s::date, '-infinity')
+                                                AND coalesce(%(until)s::date, 'infinity')
         ORDER BY id DESC
         OFFSET %(offset)s LIMIT %(limit)s
         """,
+        **vars(wanted),
         offset=offset,
         limit=limit,
     )
+
+
+def list_actions(connection: Connection) -> list[str]:
+    return fetch_column(connection, "SELECT DISTINCT action FROM audit_events ORDER BY action")

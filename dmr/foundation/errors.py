@@ -4,6 +4,11 @@
 class ProductError(Exception):
     code = "error"
 
+    def __init__(self, message: str = "", *, field: str | None = None) -> None:
+        """`field` names the input that is at fault, so that a form can point at it."""
+        super().__init__(message)
+        self.field = field
+
 
 class InvalidArgument(ProductError):
     code = "invalid_argument"
