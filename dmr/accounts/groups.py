@@ -1,4 +1,7 @@
-"""Groups of users, to which repositories can be granted."""
+"""Groups of users, to which repositories can be granted.
+
+`Finance` and `finance` name one group. Release 1.0.0 could store both, and then each answers only to its exact name.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,8 +10,10 @@ from dmr import audit
 from dmr.accounts.users import User
 from dmr.db.queries import Connection, execute, fetch_all, fetch_column, fetch_value
 from dmr.foundation.errors import InvalidArgument, NotFound
+from dmr.foundation.names import fold_name, is_usable_name, tidy_name
 
 MAX_NAME_CHARACTERS = 256
+_LOCK_KEY = 0x646D7275
 
 
 @dataclass(frozen=True)
@@ -37,30 +42,30 @@ def add_group(connection: Connection, actor: str, name: str, members: Collection
 
     A member added here stays, even if the identity provider does not list them in the group at their next sign-in.
     """
-    name = name.strip()
-    if not _is_name(name):
-        raise InvalidArgument(f"A group needs a name of 1 to {MAX_NAME_CHARACTERS} printable characters.")
-    if execute(connection, "INSERT INTO groups (name) VALUES (%(name)s) ON CONFLICT DO NOTHING", name=name):
-        audit.record(connection, actor, "group.added", name)
+    if not is_usable_name(tidy_name(name), MAX_NAME_CHARACTERS):
+        raise InvalidArgument(
+            f"A group needs a name of 1 to {MAX_NAME_CHARACTERS} printable characters.", field="group"
+        )
+    [name] = ensure_groups(connection, actor, [name])
     for user in members:
         query = """
             INSERT INTO group_members (user_id, group_id)
             VALUES (%(user_id)s, %(group_id)s)
             ON CONFLICT (user_id, group_id) DO UPDATE SET from_provider = false
         """
-        execute(connection, query, user_id=user.id, group_id=_get_id(connection, name))
+        execute(connection, query, user_id=user.id, group_id=get_group_id(connection, name))
         audit.record(connection, actor, "group.member_added", name, user.email)
 
 
 def remove_group(connection: Connection, actor: str, name: str) -> None:
     """Also removes the access to repositories that was granted to the group."""
-    execute(connection, "DELETE FROM groups WHERE id = %(id)s", id=_get_id(connection, name))
+    execute(connection, "DELETE FROM groups WHERE id = %(id)s", id=get_group_id(connection, name))
     audit.record(connection, actor, "group.removed", name)
 
 
 def remove_member(connection: Connection, actor: str, name: str, user: User) -> None:
     query = "DELETE FROM group_members WHERE user_id = %(user_id)s AND group_id = %(group_id)s"
-    if not execute(connection, query, user_id=user.id, group_id=_get_id(connection, name)):
+    if not execute(connection, query, user_id=user.id, group_id=get_group_id(connection, name)):
         raise NotFound(f"{user.email} is not in that group.")
     audit.record(connection, actor, "group.member_removed", name, user.email)
 
@@ -70,10 +75,8 @@ def follow_provider(connection: Connection, actor: str, user: User, names: Colle
 
     Memberships that an administrator added are left alone.
     """
-    usable = sorted(filter(_is_name, {" ".join(name.split()) for name in names}))
-    asked = {"user_id": user.id, "names": usable}
-    for name in usable:
-        add_group(connection, actor, name)
+    usable = sorted(name for name in set(map(tidy_name, names)) if is_usable_name(name, MAX_NAME_CHARACTERS))
+    asked = {"user_id": user.id, "names": ensure_groups(connection, actor, usable)}
     left = """
         DELETE FROM group_members m
         USING groups g
@@ -91,12 +94,40 @@ def follow_provider(connection: Connection, actor: str, user: User, names: Colle
             audit.record(connection, actor, action, name, user.email)
 
 
-def _is_name(name: str) -> bool:
-    return 0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable()
+def ensure_groups(connection: Connection, actor: str, names: Collection[str]) -> list[str]:
+    """For each name, that of the group which it means. Groups are made as needed."""
+    # Two requests at once must not make Finance and finance.
+    execute(connection, "SELECT pg_advisory_xact_lock(%(key)s)", key=_LOCK_KEY)
+    known = _load_names(connection)
+    meant = []
+    for name in names:
+        if len(matching := _match(known, name)) != 1:
+            matching = [tidy_name(name)]
+            execute(connection, "INSERT INTO groups (name) VALUES (%(name)s)", name=matching[0])
+            audit.record(connection, actor, "group.added", matching[0])
+            known.setdefault(fold_name(name), []).extend(matching)
+        meant += matching
+    return meant
 
 
-def _get_id(connection: Connection, name: str) -> int:
-    group_id: int | None = fetch_value(connection, "SELECT id FROM groups WHERE name = %(name)s", name=name)
-    if group_id is None:
-        raise NotFound("There is no group with that name.")
+def get_group_id(connection: Connection, name: str) -> int:
+    matching = _match(_load_names(connection), name)
+    if len(matching) > 1:
+        raise NotFound(f"That may mean {' or '.join(matching)}. Write one of them exactly.", field="group")
+    if not matching:
+        raise NotFound("There is no such group.", field="group")
+    group_id: int = fetch_value(connection, "SELECT id FROM groups WHERE name = %(name)s", name=matching[0])
     return group_id
+
+
+def _load_names(connection: Connection) -> dict[str, list[str]]:
+    """By their folded form. Postgres folds only ASCII in some locales, so it is done here."""
+    known: dict[str, list[str]] = {}
+    for name in fetch_column(connection, "SELECT name FROM groups ORDER BY name"):
+        known.setdefault(fold_name(name), []).append(name)
+    return known
+
+
+def _match(known: dict[str, list[str]], name: str) -> list[str]:
+    similar = known.get(fold_name(name), [])
+    return [each for each in (name.strip(), tidy_name(name)) if each in similar][:1] or similar

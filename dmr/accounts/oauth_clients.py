@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from dmr.accounts.secrets import hash_secret
 from dmr.db.queries import Connection, execute, fetch_one
 from dmr.foundation.errors import InvalidArgument
+from dmr.foundation.names import tidy_name
 from dmr.foundation.settings import is_confidential
 
 MAX_UNUSED_CLIENTS = 1000
@@ -67,7 +68,7 @@ def register_client(connection: Connection, client_id: str, secret: str | None, 
         """,
         id=client_id,
         secret_hash=hash_secret(secret) if secret else None,
-        name="".join(filter(str.isprintable, name)).strip()[:MAX_NAME_CHARACTERS] or "An unnamed client",
+        name="".join(filter(str.isprintable, tidy_name(name))).strip()[:MAX_NAME_CHARACTERS] or "An unnamed client",
         uris=uris,
         days=UNUSED_CLIENT_DAYS,
     )

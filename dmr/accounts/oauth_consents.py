@@ -47,6 +47,26 @@ class Secret:
     code_challenge: str
 
 
+@dataclass(frozen=True)
+class RecentConsent:
+    id: int
+    # Whether its client has exchanged a code for tokens.
+    is_connected: bool
+
+
+def find_recent_consent(connection: Connection, user: User, client_id: str, challenge: str) -> RecentConsent | None:
+    """The one that was given to the same request. It locks the user, so that of two at once the second finds it."""
+    execute(connection, "SELECT FROM users WHERE id = %(id)s FOR NO KEY UPDATE", id=user.id)
+    query = """
+        SELECT id, EXISTS (SELECT FROM oauth_secrets WHERE connection_id = c.id AND kind = 'access') AS is_connected
+        FROM oauth_connections c
+        WHERE user_id = %(user_id)s AND client_id = %(client_id)s AND code_challenge = %(challenge)s
+          AND created_at > now() - interval '1 day'
+        ORDER BY id DESC
+    """
+    return fetch_one(connection, RecentConsent, query, user_id=user.id, client_id=client_id, challenge=challenge)
+
+
 def open_consent(
     connection: Connection, user: User, client: Client, *, resource: str, redirect_uri: str, challenge: str
 ) -> int:

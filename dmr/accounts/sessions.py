@@ -2,7 +2,7 @@
 
 from dmr import audit
 from dmr.accounts.attempts import count_attempt, forget_attempts, refund_attempt
-from dmr.accounts.passwords import password_matches
+from dmr.accounts.passwords import password_matches, turn_to_hash
 from dmr.accounts.secrets import hash_secret, make_secret
 from dmr.accounts.users import User, find_user, normalise_email
 from dmr.db.pool import Database
@@ -15,25 +15,33 @@ MAX_ATTEMPTS_PER_EMAIL = 10
 MAX_ATTEMPTS_PER_ADDRESS = 100
 
 
-def check_password(database: Database, email: str, password: str, address: str) -> User:
+def check_password(database: Database, email: str, password: str, address: str, browser: str | None = None) -> User:
     """The user with that email and password. `address` is the client's IP address.
+
+    `browser` names a browser in which that person has signed in before. Its attempts are counted apart, so that a
+    stranger's guesses cannot lock them out of it.
 
     Raises Throttled after too many attempts. An unknown email, a disabled user and a wrong password all raise the same
     InvalidArgument, so that the answer does not reveal which accounts exist.
     """
-    email_key, address_key = f"email:{normalise_email(email)}", f"address:{address}"
-    # Counted before the slow check of the password, or many guesses sent at once would all get under the limit.
-    with database.write() as connection:
-        count_attempt(connection, address_key, limit=MAX_ATTEMPTS_PER_ADDRESS)
-        count_attempt(connection, email_key, limit=MAX_ATTEMPTS_PER_EMAIL)
-        user = find_user(connection, email)
-        query = "SELECT password_hash FROM users WHERE email = %(email)s AND NOT disabled"
-        password_hash = fetch_value(connection, query, email=normalise_email(email))
-    if not password_matches(password, password_hash) or user is None:
-        raise InvalidArgument("The email or the password is wrong.")
-    with database.write() as connection:
-        refund_attempt(connection, address_key)
-        forget_attempts(connection, email_key)
+    email = normalise_email(email)
+    own_key, address_key = f"browser:{browser}:{email}" if browser else f"email:{email}", f"address:{address}"
+    # An attempt is counted before its slow check, or many guesses sent at once would all get under the limit. It is
+    # counted only when its turn comes, so that right passwords which are waiting do not fill the limit.
+    with turn_to_hash():
+        with database.write() as connection:
+            if not browser:
+                count_attempt(connection, address_key, limit=MAX_ATTEMPTS_PER_ADDRESS)
+            count_attempt(connection, own_key, limit=MAX_ATTEMPTS_PER_EMAIL)
+            user = find_user(connection, email)
+            query = "SELECT password_hash FROM users WHERE email = %(email)s AND NOT disabled"
+            password_hash = fetch_value(connection, query, email=email)
+        if not password_matches(password, password_hash) or user is None:
+            raise InvalidArgument("The email or the password is wrong.", field="password")
+        with database.write() as connection:
+            if not browser:
+                refund_attempt(connection, address_key)
+            forget_attempts(connection, own_key)
     return user
 
 

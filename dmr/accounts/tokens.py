@@ -8,6 +8,7 @@ from dmr.accounts.secrets import hash_secret, make_secret
 from dmr.accounts.users import User
 from dmr.db.queries import Connection, execute, fetch_all, fetch_rows, fetch_value
 from dmr.foundation.errors import InvalidArgument, NotFound
+from dmr.foundation.names import is_usable_name, tidy_name
 
 TOKEN_PREFIX = "dmr_"
 MAX_ACTIVE_TOKENS = 10
@@ -27,11 +28,11 @@ class Token:
 
 def create_token(connection: Connection, actor: str, user: User, name: str, *, days: int | None) -> tuple[Token, str]:
     """Returns the token and its secret, which cannot be read again."""
-    name = name.strip()
-    if not (0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable()):
-        raise InvalidArgument(f"A token needs a name of 1 to {MAX_NAME_CHARACTERS} printable characters.")
+    name = tidy_name(name)
+    if not is_usable_name(name, MAX_NAME_CHARACTERS):
+        raise InvalidArgument(f"A token needs a name of 1 to {MAX_NAME_CHARACTERS} printable characters.", field="name")
     if days is not None and not 1 <= days <= MAX_LIFETIME_DAYS:
-        raise InvalidArgument(f"A token's lifetime must be 1 to {MAX_LIFETIME_DAYS:,} days.")
+        raise InvalidArgument(f"A token's lifetime must be 1 to {MAX_LIFETIME_DAYS:,} days.", field="days")
     # Locking the user's row stops two requests at once from both passing the limit.
     if fetch_value(connection, "SELECT disabled FROM users WHERE id = %(id)s FOR NO KEY UPDATE", id=user.id):
         raise InvalidArgument("That user is disabled.")

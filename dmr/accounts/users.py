@@ -7,6 +7,7 @@ from dmr import audit
 from dmr.accounts.attempts import forget_attempts
 from dmr.db.queries import Connection, execute, fetch_all, fetch_column, fetch_one
 from dmr.foundation.errors import InvalidArgument, NotFound
+from dmr.foundation.names import tidy_name
 
 MAX_EMAIL_CHARACTERS = 254
 _EMAIL = re.compile(r"[^@\s<>]+@[^@\s<>]+")
@@ -21,13 +22,13 @@ class User:
 
 
 def normalise_email(email: str) -> str:
-    return email.strip().lower()
+    return tidy_name(email).lower()
 
 
 def add_user(connection: Connection, actor: str, email: str, *, admin: bool, password_hash: str | None = None) -> User:
     email = normalise_email(email)
     if len(email) > MAX_EMAIL_CHARACTERS or not (_EMAIL.fullmatch(email) and email.isprintable()):
-        raise InvalidArgument("That is not an email address.")
+        raise InvalidArgument("That is not an email address.", field="email")
     user = fetch_one(
         connection,
         User,
@@ -42,7 +43,7 @@ def add_user(connection: Connection, actor: str, email: str, *, admin: bool, pas
         password_hash=password_hash,
     )
     if user is None:
-        raise InvalidArgument(f"There is already a user {email}.")
+        raise InvalidArgument(f"There is already a user {email}.", field="email")
     audit.record(connection, actor, "user.added", email, "administrator" if admin else "member")
     return user
 
@@ -59,7 +60,7 @@ def find_user(connection: Connection, email: str) -> User | None:
 def get_user(connection: Connection, email: str) -> User:
     user = find_user(connection, email)
     if user is None:
-        raise NotFound("There is no user with that email address.")
+        raise NotFound("There is no user with that email address.", field="email")
     return user
 
 
@@ -70,8 +71,10 @@ def list_users(connection: Connection) -> list[User]:
 def set_admin(connection: Connection, actor: str, user: User, *, admin: bool) -> None:
     if not admin:
         _keep_an_administrator(connection, user)
-    execute(connection, "UPDATE users SET admin = %(admin)s WHERE id = %(id)s", admin=admin, id=user.id)
-    audit.record(connection, actor, "user.role_changed", user.email, "administrator" if admin else "member")
+    query = "UPDATE users SET admin = %(admin)s WHERE id = %(id)s AND admin <> %(admin)s"
+    if execute(connection, query, admin=admin, id=user.id):
+        old, new = ("member", "administrator") if admin else ("administrator", "member")
+        audit.record(connection, actor, "user.role_changed", user.email, new, [("role", old, new)])
 
 
 def set_disabled(connection: Connection, actor: str, user: User, *, disabled: bool) -> None:
@@ -85,6 +88,19 @@ def set_disabled(connection: Connection, actor: str, user: User, *, disabled: bo
         execute(connection, "DELETE FROM oauth_connections WHERE user_id = %(id)s", id=user.id)
     execute(connection, "UPDATE users SET disabled = %(disabled)s WHERE id = %(id)s", disabled=disabled, id=user.id)
     audit.record(connection, actor, "user.disabled" if disabled else "user.enabled", user.email)
+
+
+def remove_user(connection: Connection, actor: str, user: User) -> None:
+    """With their tokens, connections, memberships and grants. The audit log keeps what they did."""
+    _keep_an_administrator(connection, user)
+    execute(connection, "DELETE FROM users WHERE id = %(id)s", id=user.id)
+    audit.record(connection, actor, "user.removed", user.email)
+
+
+def find_invited(connection: Connection) -> set[int]:
+    """The ids of those who have no way to sign in yet: neither a password nor a single sign-on."""
+    query = "SELECT id FROM users WHERE password_hash IS NULL EXCEPT SELECT user_id FROM identities"
+    return set(fetch_column(connection, query))
 
 
 def set_password(connection: Connection, actor: str, user: User, password_hash: str) -> None:
@@ -107,3 +123,5 @@ def _keep_an_administrator(connection: Connection, leaving: User) -> None:
     )
     if administrators == [leaving.id]:
         raise InvalidArgument("That is the last administrator. Make someone else an administrator first.")
+    if leaving.id in administrators and set(administrators) - find_invited(connection) == {leaving.id}:
+        raise InvalidArgument("That is the last administrator who can sign in. The others are only invited so far.")

@@ -79,6 +79,15 @@ def unlink(email: str) -> None:
     click.echo(f"The next single sign-on of {email} links them again.")
 
 
+@user.command()
+@_email
+def remove(email: str) -> None:
+    """Delete a user, with their tokens, memberships and grants."""
+    with transaction() as connection:
+        users.remove_user(connection, COMMAND_LINE, users.get_user(connection, email))
+    click.echo(f"Removed {email}.")
+
+
 @user.command("list")
 def list_() -> None:
     """List users."""
