@@ -16,7 +16,7 @@ from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.settings import Settings, load_settings
 from dmr.pages.page import COMPILER_VERSION
 from dmr.sync.checking import list_broken
-from dmr.sync.opening import check_source
+from dmr.sync.opening import check_pasted
 from dmr.sync.state import find_states, get_state
 from dmr.workspace import repositories
 from dmr.workspace.addresses import normalise_source
@@ -64,7 +64,7 @@ def add(name: str, source: str, token_stdin: bool, **options: Any) -> None:
     settings = load_settings()
     wanted = _apply(Configuration(name=name, source=normalise_source(source)), **options)
     credential = _read_token(settings, wanted.source) if token_stdin else NO_CREDENTIAL
-    check_source(settings, wanted, credential)
+    wanted = check_pasted(settings, wanted, credential)
     with transaction() as connection:
         added = repositories.add_repository(connection, COMMAND_LINE, wanted, credential)
     click.echo(f"Added {added.name}. A running worker syncs it now, and so does `dmr sync {added.name}`.")
@@ -85,10 +85,12 @@ def set_(name: str, source: str | None, no_token: bool, token_stdin: bool, **opt
             stored = get_credential(connection, current.id, wanted.source)
         given = _read_token(services.settings, wanted.source) if token_stdin else NO_CREDENTIAL if no_token else None
         if token_stdin or repositories.reads_differently(current, wanted):
-            check_source(services.settings, wanted, given or stored)
+            wanted = check_pasted(services.settings, wanted, given or stored)
         with services.database.write() as connection:
             repositories.update_repository(connection, COMMAND_LINE, current, wanted, given)
-    click.echo(f"Changed {current.name}.")
+            changed = repositories.get_repository(connection, wanted.name)
+    waits = " The wider audience applies after its next sync." * (changed.audience != changed.present_audience)
+    click.echo(f"Changed {current.name}.{waits}")
 
 
 @repo.command("list")

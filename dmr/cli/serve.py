@@ -1,5 +1,6 @@
 """`dmr serve`: everything on one machine, from one command."""
 
+import dataclasses
 import http.client
 import itertools
 import os
@@ -26,9 +27,9 @@ from dmr.foundation.errors import InvalidArgument, SourceError, Unavailable
 from dmr.foundation.logs import configure_logs
 from dmr.foundation.settings import load_settings
 from dmr.services import Services
-from dmr.sync.opening import check_source
+from dmr.sync.opening import check_pasted
 from dmr.workspace import repositories
-from dmr.workspace.addresses import normalise_source, suggest_name
+from dmr.workspace.addresses import list_places, normalise_source, suggest_name
 from dmr.workspace.repositories import Configuration
 
 HOST = "127.0.0.1"
@@ -82,9 +83,8 @@ def _add_sources(services: Services, wanted: list[Configuration], demo: str | No
     if demo and not (wanted or known):
         wanted = [Configuration(name=DEMO_NAME, source=normalise_source(demo))]
     known_sources = {each.source for each in known}
-    new = list({each.source: each for each in wanted if each.source not in known_sources}.values())
-    for each in new:
-        check_source(services.settings, each)
+    unknown = {x.source: x for x in wanted if known_sources.isdisjoint(y.source for y in list_places(x.source))}
+    new = [check_pasted(services.settings, each) for each in unknown.values()]
     added = []
     try:
         for each in new:
@@ -92,7 +92,7 @@ def _add_sources(services: Services, wanted: list[Configuration], demo: str | No
                 names = itertools.chain([each.name], (f"{each.name}-{number}" for number in itertools.count(2)))
                 name = next(name for name in names if not repositories.find_repository(connection, name))
                 added.append(
-                    repositories.add_repository(connection, COMMAND_LINE, Configuration(name=name, source=each.source))
+                    repositories.add_repository(connection, COMMAND_LINE, dataclasses.replace(each, name=name))
                 )
             sync_now(services, name)
     except SourceError:

@@ -88,7 +88,9 @@ class GitSource:
         refs = self._objects.list_refs(names)
         name = next((name for name in names if refs.get(name)), None)
         if name is None:
-            raise SourceError(f"It has no branch or tag {ref}." if ref else "Its default branch has no commit.")
+            raise SourceError(
+                f"It has no branch or tag {ref}." if ref else "Its default branch has no commit.", field="ref"
+            )
         self._tip = ObjectID(refs.get(name + b"^{}") or refs[name] or b"")
         return self._tip.decode()
 

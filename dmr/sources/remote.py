@@ -169,7 +169,8 @@ class RemoteObjects:
         except NotGitRepository as error:
             raise SourceError(_NOT_FOUND) from error
         except HTTPUnauthorized as error:
-            raise SourceError("The server refused the access token." if self._access.token else _NOT_FOUND) from error
+            message = "The server refused the access token." if self._access.token else _NOT_FOUND
+            raise SourceError(message, field="token") from error
         except (GitProtocolError, urllib3.exceptions.HTTPError, OSError, ValueError) as error:
             raise SourceError(_explain(error)) from error
 

@@ -11,6 +11,7 @@ from dmr.pages.site import find_site
 from dmr.sites.generator import PageFacts
 from dmr.sources.budget import Budget
 from dmr.sources.source import SYMLINK, Source
+from dmr.sync import slips
 from dmr.sync.changes import Changes, FileRecord
 from dmr.sync.compiler import Compiler, FileToCompile, skip
 from dmr.sync.dependencies import SITE, digest_site
@@ -20,7 +21,7 @@ from dmr.sync.own_settings import OwnSettings, read_own_settings
 from dmr.sync.selection import MAX_PATH_BYTES, Rules, select_files
 from dmr.sync.source_files import SourceFiles
 from dmr.sync.stored import Stored
-from dmr.workspace.repositories import Configuration
+from dmr.workspace.repositories import ManagedRepository
 
 # Called with the files read so far and the number to read.
 Progress = Callable[[int, int], None]
@@ -30,7 +31,7 @@ class Comparison:
     def __init__(
         self,
         source: Source,
-        configuration: Configuration,
+        repository: ManagedRepository,
         stored: Stored,
         budget: Budget,
         sandbox: Sandbox,
@@ -40,7 +41,8 @@ class Comparison:
         self._listing = source.list_files()
         self._sandbox = sandbox
         self._own = self._read_own_settings(source)
-        self._rules = Rules(configuration, self._own)
+        self._rules = Rules(repository, self._own)
+        self._repository = repository
         self.files = SourceFiles(source, self._listing, self._rules, stored, budget, changes)
         self.layout = dataclasses.replace(stored.layout, description=self._own.description, notes={})
         self._stored = stored
@@ -59,6 +61,7 @@ class Comparison:
         """Raises SourceError."""
         changes, files, layout = self._changes, self.files, self.layout
         selection = select_files(self._listing, self._rules, self._stored.docs_folder if self._stored.pages else None)
+        slips.check_folder(self._repository, self._rules, self._stored, selection.docs_folder)
         changes.docs_folder, changes.listing = selection.docs_folder, self._listing
         self._budget.check_files(len(selection.paths))
         paths = [path for path in selection.paths if self._may_be_read(path)]
@@ -72,6 +75,7 @@ class Comparison:
         self._carry_over_pages()
         if not changes.pages and not any(map(is_page_name, paths)):
             raise SourceError(f"There is no Markdown file to read. {self._first_problem}".strip())
+        slips.check_pages(self._rules, self._stored, changes.pages, changes.docs_folder)
         self._read_images(len(paths))
         changes.outdated_files = [path for path in self._stored.files if path not in self._unchanged]
         pages = {

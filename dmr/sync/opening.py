@@ -1,5 +1,6 @@
 """Opens the right kind of source for a repository, with its credential."""
 
+import dataclasses
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -11,7 +12,7 @@ from dmr.sources.folder import FolderSource
 from dmr.sources.source import Source
 from dmr.sync.own_settings import FILE_NAME as OWN_SETTINGS_FILE
 from dmr.sync.selection import Rules, select_files
-from dmr.workspace.addresses import is_folder
+from dmr.workspace.addresses import is_folder, list_places
 from dmr.workspace.credentials import NO_CREDENTIAL, Credential, decrypt_token
 from dmr.workspace.repositories import Configuration, check_configuration
 
@@ -52,4 +53,20 @@ def check_source(settings: Settings, wanted: Configuration, credential: Credenti
             if not wanted.source.startswith("http") and OWN_SETTINGS_FILE not in (listing := source.list_files()):
                 select_files(listing, Rules(wanted))
     except SourceError as error:
-        raise InvalidArgument(f"Cannot read {wanted.name}: {error}") from error
+        raise InvalidArgument(f"Cannot read {wanted.name}: {error}", field=error.field or "source") from error
+
+
+def check_pasted(settings: Settings, wanted: Configuration, credential: Credential = NO_CREDENTIAL) -> Configuration:
+    """As `check_source`, for a source that may be the address of a forge's page. Returns what that means.
+
+    A ref or a folder that was given outright stays.
+    """
+    failures = []
+    for source, ref, docs in list_places(wanted.source):
+        meant = dataclasses.replace(wanted, source=source, ref=wanted.ref or ref, docs=wanted.docs or docs)
+        try:
+            check_source(settings, meant, credential)
+            return check_configuration(meant)
+        except InvalidArgument as error:
+            failures.append(error)
+    raise failures[0]

@@ -25,8 +25,10 @@ from dmr.sync.linking import Linking
 from dmr.sync.opening import open_source
 from dmr.sync.publish import Publication, remove_unneeded_kept_files
 from dmr.sync.recompiling import Recompilation
+from dmr.sync.state import store_progress
 from dmr.sync.stored import Stored, find_trees, load_stored
 from dmr.sync.summary import recount_embedded, summarise
+from dmr.workspace.repositories import note_synced
 
 TIDY_AFTER_FILES = 10
 ANALYZE_AFTER_FILES = 1000
@@ -49,12 +51,19 @@ class Sync:
         self._claim = claim
         self._repository = claim.repository
         self._budget = Budget(settings)
+        # The files compiled so far, and how many there are.
+        self._progress = (0, 0)
 
     def run(self, *, progress: Progress = lambda done, total: None, stop: threading.Event | None = None) -> Outcome:
         """A failure is recorded and returned. A sync that is stopped or interrupted is left due."""
         started = time.monotonic()
         outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
-        threading.Thread(target=lambda: outcomes.put(self._attempt(progress)), daemon=True).start()
+
+        def note_progress(done: int, total: int) -> None:
+            self._progress = (done, total)
+            progress(done, total)
+
+        threading.Thread(target=lambda: outcomes.put(self._attempt(note_progress)), daemon=True).start()
         outcome = None
         try:
             outcome = self._supervise(outcomes, stop or threading.Event())
@@ -80,11 +89,15 @@ class Sync:
     def _supervise(self, outcomes: queue.SimpleQueue[Outcome], stop: threading.Event) -> Outcome | None:
         limit = self._settings.sync_timeout_seconds
         started = renewed = time.monotonic()
+        shown = self._progress
         while not stop.is_set():
             with suppress(queue.Empty):
-                return outcomes.get(timeout=0.2)
+                return outcomes.get(timeout=0.4)
             if time.monotonic() - started > limit:
                 return Outcome(error=f"It took more than {limit:,} seconds, the limit in DMR_SYNC_TIMEOUT_SECONDS.")
+            if shown != (shown := self._progress):
+                with suppress(Unavailable), self._database.write(seconds=1) as connection:
+                    store_progress(connection, self._repository.id, self._claim.lease, *shown)
             if time.monotonic() - renewed > self._settings.sync_lease_seconds / 5:
                 with suppress(Unavailable), self._database.write(seconds=2) as connection:
                     if not renew_lease(connection, self._settings, self._claim):
@@ -208,6 +221,7 @@ class Sync:
 
     def _record_success(self, connection: Connection, commit: str | None, link_digest: str | None) -> None:
         self._check_lease(connection)
+        note_synced(connection, self._repository)
         execute(
             connection,
             """

@@ -1,9 +1,10 @@
 """How each repository's syncing stands. These reads are for administrators: they pass no visibility filter."""
 
+import uuid
 from dataclasses import dataclass
 from datetime import datetime
 
-from dmr.db.queries import Connection, fetch_all
+from dmr.db.queries import Connection, execute, fetch_all
 from dmr.foundation.errors import NotFound
 from dmr.workspace.repositories import ManagedRepository
 
@@ -20,6 +21,11 @@ class SyncState:
     fingerprint: str | None
     compiler_version: int | None
     documents: int
+    # Of a sync that is under way: the files that it has compiled, and how many it must.
+    done: int
+    total: int
+    passages: int
+    embedded_passages: int
 
     def describe(self, repository: ManagedRepository) -> str:
         """One word for a list of repositories."""
@@ -31,6 +37,16 @@ class SyncState:
             "waiting": self.synced_at is None,
         }
         return next((word for word, applies in words.items() if applies), "synced")
+
+    def describe_work(self, *, embeds: bool) -> str | None:
+        """What is going on or about to. None when nothing is."""
+        if self.syncing and self.total:
+            return f"{self.done:,} of {self.total:,} pages done" + ", publishing" * (self.done == self.total)
+        if self.syncing or self.due:
+            return "Fetching" if self.syncing else "Waiting for a worker"
+        if embeds and self.embedded_passages < self.passages:
+            return f"Embedding: {self.embedded_passages:,} of {self.passages:,} passages"
+        return None
 
 
 @dataclass(frozen=True)
@@ -46,14 +62,26 @@ def find_states(connection: Connection, repository_id: int | None = None) -> dic
         connection,
         SyncState,
         """
-        SELECT id AS repository_id, sync_due_at <= now() AS due, coalesce(lease_expires_at > now(), false) AS syncing,
-               sync_error AS error, synced_at, commit, fingerprint, index_version AS compiler_version, documents
-        FROM repositories
-        WHERE id = coalesce(%(id)s, id)
+        SELECT r.id AS repository_id, r.sync_due_at <= now() AS due, r.sync_error AS error, r.synced_at, r.commit,
+               coalesce(r.lease_expires_at > now(), false) AS syncing, r.fingerprint, r.documents, r.passages,
+               r.index_version AS compiler_version, coalesce(p.done, 0) AS done, coalesce(p.total, 0) AS total,
+               CASE WHEN r.vector_space = w.vector_space THEN r.embedded_passages ELSE 0 END AS embedded_passages
+        FROM workspace w, repositories r
+        LEFT JOIN sync_progress p ON (p.repository_id, p.lease) = (r.id, r.lease)
+        WHERE r.id = coalesce(%(id)s, r.id)
         """,
         id=repository_id,
     )
     return {state.repository_id: state for state in states}
+
+
+def store_progress(connection: Connection, repository_id: int, lease: uuid.UUID, done: int, total: int) -> None:
+    query = """
+        INSERT INTO sync_progress (repository_id, lease, done, total)
+        VALUES (%(id)s, %(lease)s, %(done)s, %(total)s)
+        ON CONFLICT (repository_id) DO UPDATE SET lease = excluded.lease, done = excluded.done, total = excluded.total
+    """
+    execute(connection, query, id=repository_id, lease=lease, done=done, total=total)
 
 
 def get_state(connection: Connection, repository_id: int) -> SyncState:

@@ -45,9 +45,9 @@ def encrypt_token(settings: Settings, source: str, token: str) -> Credential:
     """The source's origin is sealed in with the token, so that it cannot follow an edit to another host."""
     token = token.strip()
     if not (0 < len(token) <= MAX_TOKEN_CHARACTERS and token.isascii() and token.isprintable()):
-        raise InvalidArgument("An access token is one line of ASCII text.")
+        raise InvalidArgument("An access token is one line of ASCII text.", field="token")
     if not is_confidential(source):
-        raise InvalidArgument("An access token is sent only to an https:// source.")
+        raise InvalidArgument("An access token is sent only to an https:// source.", field="token")
     return Credential(_keys(settings).encrypt(f"{origin_of(source)}\n{token}".encode()).decode())
 
 

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from dmr import audit
-from dmr.db.queries import Connection, execute, fetch_all, fetch_rows
+from dmr.accounts.groups import get_group_id
+from dmr.accounts.users import get_user
+from dmr.db.queries import Connection, execute, fetch_all
 from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.workspace.repositories import ManagedRepository
 
@@ -54,12 +56,9 @@ def list_grants(connection: Connection, repository: ManagedRepository) -> list[P
 def _get_ids(connection: Connection, party: Party) -> dict[str, int | None]:
     if party.kind not in ("user", "group"):
         raise InvalidArgument("A grant is for a user or a group.")
-    [(user_id, group_id)] = fetch_rows(
-        connection,
-        "SELECT (SELECT id FROM users WHERE email = %(email)s), (SELECT id FROM groups WHERE name = %(group)s)",
-        email=party.name.strip().lower() if party.kind == "user" else None,
-        group=party.name.strip() if party.kind == "group" else None,
-    )
-    if not (user_id or group_id):
-        raise NotFound(f"There is no such {party.kind}. Add it first.")
-    return {"user_id": user_id, "group_id": group_id}
+    try:
+        if party.kind == "user":
+            return {"user_id": get_user(connection, party.name).id, "group_id": None}
+        return {"user_id": None, "group_id": get_group_id(connection, party.name)}
+    except NotFound as error:
+        raise NotFound(str(error), field="party") from error

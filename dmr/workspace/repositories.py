@@ -16,6 +16,9 @@ from dmr.workspace.addresses import check_name
 from dmr.workspace.credentials import NO_CREDENTIAL, Credential, store_credential
 
 AUDIENCES = ("members", "restricted", "public")
+# The settings that decide which files are read.
+READING_SETTINGS = ("source", "ref", "docs", "include", "exclude")
+_NARROWEST_FIRST = ["restricted", "members", "public"]
 _REF = re.compile(r"[^\s~^:?*\[\\]{1,250}")
 
 
@@ -38,6 +41,10 @@ class ManagedRepository(Configuration):
     id: int
     blocked: bool
     withdrawn: bool
+    # Those of READING_SETTINGS that have changed since the last good sync.
+    unsynced_settings: list[str]
+    # The audience that has the stored pages. While settings are unsynced, it may be narrower than the one chosen.
+    present_audience: str
 
 
 _CONFIGURED = [each.name for each in dataclasses.fields(Configuration)]
@@ -47,20 +54,20 @@ def check_configuration(wanted: Configuration) -> Configuration:
     """The configuration in its stored form. Raises InvalidArgument."""
     ref = (wanted.ref or "").strip() or None
     if ref and not (_REF.fullmatch(ref) and ref.isprintable()):
-        raise InvalidArgument("That is not the name of a branch or a tag.")
+        raise InvalidArgument("That is not the name of a branch or a tag.", field="ref")
     docs = (wanted.docs or "").strip().replace("\\", "/")
     folder = posixpath.normpath(docs.strip("/") or ".") if docs else None
     if folder and (folder.split("/")[0] == ".." or not folder.isprintable()):
-        raise InvalidArgument("The docs folder must be inside the repository.")
+        raise InvalidArgument("The docs folder must be inside the repository.", field="docs")
     if wanted.audience not in AUDIENCES:
-        raise InvalidArgument(f"The audience is one of {', '.join(AUDIENCES)}.")
+        raise InvalidArgument(f"The audience is one of {', '.join(AUDIENCES)}.", field="audience")
     return dataclasses.replace(
         wanted,
         name=check_name(wanted.name.strip()),
         ref=ref,
         docs=folder,
-        include=_check_globs(wanted.include),
-        exclude=_check_globs(wanted.exclude),
+        include=_check_globs(wanted.include, "include"),
+        exclude=_check_globs(wanted.exclude, "exclude"),
     )
 
 
@@ -90,7 +97,7 @@ def add_repository(
         **{name: getattr(wanted, name) for name in _CONFIGURED},
     )
     if not added:
-        raise InvalidArgument(f"There is already a repository {wanted.name}.")
+        raise InvalidArgument(f"There is already a repository {wanted.name}.", field="name")
     audit.record(connection, actor, "repository.added", wanted.name, wanted.audience)
     repository = get_repository(connection, wanted.name)
     store_credential(connection, repository.id, credential)
@@ -113,17 +120,53 @@ def update_repository(
         credential = NO_CREDENTIAL
     changed = [name for name in _CONFIGURED if getattr(wanted, name) != getattr(current, name)]
     labels = [f"{name} {getattr(wanted, name)}" if name in ("audience", "name") else name for name in changed]
+    changes: list[audit.Change] = [(name, getattr(current, name), getattr(wanted, name)) for name in changed]
     if credential and store_credential(connection, current.id, credential):
         labels.append("token")
     if not labels:
         return
     if (other := find_repository(connection, wanted.name)) and other.id != current.id:
-        raise InvalidArgument(f"There is already a repository {wanted.name}.")
+        raise InvalidArgument(f"There is already a repository {wanted.name}.", field="name")
     # Only the changed columns, so that a slow edit does not undo someone else's change of the audience.
-    assignments = sql.Composed([sql.SQL("{} = {}, ").format(sql.Identifier(n), sql.Placeholder(n)) for n in changed])
-    query = sql.SQL("UPDATE repositories SET {} sync_due_at = now() WHERE id = %(id)s").format(assignments)
-    execute(connection, query, id=current.id, **{name: getattr(wanted, name) for name in changed})
-    audit.record(connection, actor, "repository.changed", current.name, ", ".join(labels))
+    columns = {name: getattr(wanted, name) for name in changed if name != "audience"}
+    assignments = sql.Composed([sql.SQL("{} = {}, ").format(sql.Identifier(n), sql.Placeholder(n)) for n in columns])
+    query = """
+        UPDATE repositories
+        SET {} sync_due_at = now(), unsynced_settings = ARRAY(SELECT DISTINCT unnest(unsynced_settings || %(read)s))
+        WHERE id = %(id)s
+    """
+    read = [name for name in changed if name in READING_SETTINGS]
+    execute(connection, sql.SQL(query).format(assignments), id=current.id, read=read, **columns)
+    if "audience" in changed:
+        _set_audience(connection, current.id, wanted.audience)
+    audit.record(connection, actor, "repository.changed", current.name, ", ".join(labels), changes)
+
+
+def note_synced(connection: Connection, synced: ManagedRepository) -> None:
+    """Call it as a sync publishes. Unless the settings have changed again since, the pages are now the chosen ones."""
+    query = """
+        UPDATE repositories
+        SET unsynced_settings = '{}', audience = coalesce(next_audience, audience), next_audience = NULL
+        WHERE id = %(id)s AND (source, ref, docs, include, exclude)
+              IS NOT DISTINCT FROM (%(source)s, %(ref)s::text, %(docs)s::text, %(include)s::text[], %(exclude)s::text[])
+    """
+    execute(connection, query, id=synced.id, **{name: getattr(synced, name) for name in READING_SETTINGS})
+
+
+def _set_audience(connection: Connection, repository_id: int, audience: str) -> None:
+    """A wider audience was chosen for what the settings say now, so it waits while the stored pages are others."""
+    query = """
+        UPDATE repositories
+        SET (audience, next_audience) = (
+            SELECT CASE WHEN waits THEN audience ELSE %(audience)s END, CASE WHEN waits THEN %(audience)s END
+            FROM (
+                SELECT unsynced_settings <> '{}'
+                       AND array_position(%(order)s::text[], audience) < array_position(%(order)s::text[], %(audience)s)
+            ) decided (waits)
+        )
+        WHERE id = %(id)s
+    """
+    execute(connection, query, id=repository_id, audience=audience, order=_NARROWEST_FIRST)
 
 
 def set_blocked(connection: Connection, actor: str, repository: ManagedRepository, *, blocked: bool) -> None:
@@ -142,7 +185,8 @@ def list_repositories(connection: Connection, *, name: str | None = None) -> lis
         connection,
         ManagedRepository,
         """
-        SELECT id, name, source, ref, docs, include, exclude, audience, github_id, blocked, withdrawn
+        SELECT id, name, source, ref, docs, include, exclude, coalesce(next_audience, audience) AS audience, github_id,
+               blocked, withdrawn, unsynced_settings, audience AS present_audience
         FROM repositories
         WHERE %(name)s::text IS NULL OR lower(name) = lower(%(name)s)
         ORDER BY lower(name)
@@ -162,10 +206,10 @@ def get_repository(connection: Connection, name: str) -> ManagedRepository:
     return repository
 
 
-def _check_globs(globs: list[str]) -> list[str]:
+def _check_globs(globs: list[str], name: str) -> list[str]:
     kept = [glob.strip().removeprefix("./") for glob in globs if glob.strip()]
     try:
         pathspec.GitIgnoreSpec.from_lines(kept)
     except (ValueError, re.error) as error:
-        raise InvalidArgument("A glob is not valid. Globs are written as in .gitignore.") from error
+        raise InvalidArgument("A glob is not valid. Globs are written as in .gitignore.", field=name) from error
     return kept

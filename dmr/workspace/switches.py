@@ -27,4 +27,4 @@ def get_switches(connection: Connection) -> Switches:
 def set_switch(connection: Connection, actor: str, key: str, *, on: bool) -> None:
     query = sql.SQL("UPDATE workspace SET {0} = %(on)s WHERE {0} <> %(on)s").format(sql.Identifier(key))
     if execute(connection, query, on=on):
-        audit.record(connection, actor, "workspace.changed", key, "on" if on else "off")
+        audit.record(connection, actor, "workspace.changed", key, "on" if on else "off", [(key, not on, on)])

@@ -5,6 +5,7 @@ from dmr.foundation.settings import load_settings
 from dmr.workspace.addresses import (
     MAX_SOURCE_CHARACTERS,
     check_name,
+    list_places,
     normalise_portal_source,
     normalise_source,
     suggest_name,
@@ -92,3 +93,19 @@ def test_the_portal_takes_nothing_else(text):
 )
 def test_a_suggested_name_is_a_good_one(source, name):
     assert check_name(suggest_name(source)) == name
+
+
+@pytest.mark.parametrize(
+    ("pasted", "meant"),
+    [
+        ("a/b/tree/main/docs/user%20guide", ("a/b", "main", "docs/user guide")),
+        ("a/b/blob/v1/docs/a.md?plain=1#top", ("a/b", "v1", "docs")),
+        ("a/sub/b/-/tree/main?ref_type=heads", ("a/sub/b", "main", None)),
+        ("a/b/src/branch/main/docs/", ("a/b", "main", "docs")),
+        ("a/b/src/main/README.md", ("a/b", "main", None)),
+        ("a/tree?tab=readme-ov-file", ("a/tree", None, None)),
+    ],
+)
+def test_the_address_of_a_forges_page_is_understood(pasted, meant):
+    source, *rest = list_places(normalise_source(f"https://forge.example/{pasted}"))[0]
+    assert (source.removeprefix("https://forge.example/"), *rest) == meant

@@ -1,0 +1,41 @@
+"""Refuses a sync that looks like a slip, so that the last good content stays. Each check raises SourceError."""
+
+import posixpath
+from collections.abc import Collection
+
+from dmr.foundation.errors import SourceError
+from dmr.pages.file_names import without_extension
+from dmr.sync.selection import Rules
+from dmr.sync.stored import Stored
+from dmr.workspace.repositories import ManagedRepository
+
+_KEPT = "The last good pages are kept."
+
+
+def check_folder(repository: ManagedRepository, rules: Rules, stored: Stored, folder: str) -> None:
+    """With its docs folder gone, a repository would be read from its root, and publish files that nobody chose."""
+    was_chosen = (
+        rules.docs is not None or rules.include or {"source", "docs", "include"} & {*repository.unsynced_settings}
+    )
+    if stored.pages and stored.docs_folder and not folder and not was_chosen:
+        raise SourceError(
+            f"Its docs folder {stored.docs_folder} is gone or holds no pages. {_KEPT}"
+            " Set the docs folder, to . if the whole repository should be published."
+        )
+
+
+def check_pages(rules: Rules, stored: Stored, pages: Collection[str], folder: str) -> None:
+    """Pages that an administrator excludes go, even if only a README is left."""
+    had_pages = any(
+        not (_is_readme(path, stored.docs_folder) or rules.excludes(x.file)) for path, x in stored.pages.items()
+    )
+    if had_pages and all(_is_readme(path, folder) for path in pages):
+        raise SourceError(
+            f"There is no page{' but a README' * bool(pages)} in {folder or 'the repository'}. {_KEPT}"
+            " If that is meant, exclude them, or remove the repository and add it again."
+        )
+
+
+def _is_readme(path: str, docs_folder: str) -> bool:
+    folder, name = posixpath.split(without_extension(path))
+    return name.lower() == "readme" and folder in ("", docs_folder)
