@@ -5,28 +5,29 @@ from flask.typing import ResponseReturnValue
 
 from dmr.accounts import sessions
 from dmr.accounts.users import set_password
-from dmr.foundation.errors import InvalidArgument, Throttled
-from dmr.portal.context import actor, client_address, services, signed_in_user, write
-from dmr.portal.failures import status_of
-from dmr.portal.sign_in import read_new_password, start_session
+from dmr.foundation.errors import InvalidArgument
+from dmr.portal.context import actor, services, signed_in_user, write
+from dmr.portal.forms import refused_on
+from dmr.portal.sign_in import check_password, read_new_password, start_session
 
 blueprint = Blueprint("account", __name__, url_prefix="/account")
 
 
 @blueprint.get("")
-def page(error: str | None = None) -> str:
-    return render_template("account.html", passwords=services().settings.passwords, error=error)
+def page() -> str:
+    return render_template("account.html", passwords=services().settings.passwords)
 
 
 @blueprint.post("/password")
+@refused_on(page)
 def change_password() -> ResponseReturnValue:
     if not services().settings.passwords:
         abort(404)
     try:
-        user = sessions.check_password(services().database, actor(), request.form.get("current", ""), client_address())
-        password_hash = read_new_password()
-    except (InvalidArgument, Throttled) as error:
-        return page(str(error)), status_of(error)
+        user = check_password(actor(), request.form.get("current", ""))
+    except InvalidArgument as error:
+        raise InvalidArgument("The current password is wrong.", field="current") from error
+    password_hash = read_new_password()
     with write() as connection:
         set_password(connection, actor(), user, password_hash)
     return _stay_signed_in("Your password is changed, and your other sessions have ended.")

@@ -5,7 +5,7 @@ Both need a browser session, so that a stolen token cannot be used to make more 
 
 from typing import Any
 
-from flask import Blueprint, flash, jsonify, redirect, render_template, request
+from flask import Blueprint, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from marshmallow import Schema, ValidationError, fields
@@ -14,6 +14,7 @@ from dmr.accounts import oauth_consents, tokens
 from dmr.accounts.agent_setup import list_setups
 from dmr.foundation.errors import InvalidArgument
 from dmr.portal.context import actor, form_text, read, services, signed_in_user, write
+from dmr.portal.forms import done, refused_on
 from dmr.portal.guard import access
 
 blueprint = Blueprint("agent_access", __name__)
@@ -55,34 +56,28 @@ def _revoke(token_id: int) -> None:
 
 @blueprint.get("/agent-access")
 @_while_mcp_is_on
-def page(secret: str | None = None, error: str | None = None) -> str:
+def page(secret: str | None = None) -> str:
     url = services().settings.mcp_url
     setups = list_setups(url, secret or "<your token>")
     with read() as connection:
         shown = {"connections": oauth_consents.list_consents(connection, signed_in_user())}
-    return render_template(
-        "agent_access.html", tokens=_list(), url=url, setups=setups, secret=secret, error=error, **shown
-    )
+    return render_template("agent_access.html", tokens=_list(), url=url, setups=setups, secret=secret, **shown)
 
 
 @blueprint.post("/agent-access")
 @_while_mcp_is_on
+@refused_on(page)
 def create() -> ResponseReturnValue:
-    try:
-        # If `days` is not a number its text is passed on, so that it is refused and not read as "never expires".
-        days = request.form.get("days", type=int) or form_text("days") or None
-        _, secret = _create({"name": request.form.get("name"), "expiresInDays": days})
-    except InvalidArgument as error:
-        return page(error=str(error)), 400
-    return page(secret)
+    # If `days` is not a number its text is passed on, so that it is refused and not read as "never expires".
+    days = request.form.get("days", type=int) or form_text("days") or None
+    return page(_create({"name": request.form.get("name"), "expiresInDays": days})[1])
 
 
 @blueprint.post("/agent-access/tokens/<int:token_id>/revoke")
 @_while_mcp_is_on
 def revoke(token_id: int) -> ResponseReturnValue:
     _revoke(token_id)
-    flash("The token is revoked.")
-    return redirect("/agent-access", 303)
+    return done("/agent-access", "The token is revoked.")
 
 
 @blueprint.post("/agent-access/connections/<int:consent_id>/revoke")
@@ -90,8 +85,7 @@ def revoke(token_id: int) -> ResponseReturnValue:
 def revoke_consent(consent_id: int) -> ResponseReturnValue:
     with write() as connection:
         oauth_consents.end_consent(connection, actor(), consent_id, owner=actor(), reason="revoked")
-    flash("The connection is revoked.")
-    return redirect("/agent-access", 303)
+    return done("/agent-access", "The connection is revoked.")
 
 
 @blueprint.get("/api/tokens")

@@ -13,6 +13,8 @@ from dmr.foundation.client_address import find_client_address
 from dmr.services import Services
 
 MAX_PAGE_NUMBER = 100_000
+# Where the cookie keeps the secret of the signed-in session.
+SESSION_KEY = "session"
 
 
 def services() -> Services:

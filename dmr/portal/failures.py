@@ -2,13 +2,14 @@
 
 from urllib.parse import quote
 
-from flask import Flask, g, jsonify, make_response, redirect, render_template, request, url_for
+from flask import Flask, flash, g, jsonify, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import exceptions
 from werkzeug.http import HTTP_STATUS_CODES
 
 from dmr.foundation.errors import NotFound, ProductError, Throttled, Unavailable
 from dmr.foundation.logs import log_failure
+from dmr.portal.forms import find_referrer
 
 _JSON_PATHS = ("/api/", "/.well-known/", "/mcp/", "/oauth/register", "/oauth/token", "/oauth/revoke")
 # Our wording, by the default werkzeug message that it replaces.
@@ -46,12 +47,17 @@ def _answer(error: Exception) -> ResponseReturnValue:
     if request.path.startswith(_JSON_PATHS) or for_program:
         return jsonify(error=message), status, headers
     if status == 401:
-        after = request.full_path.removesuffix("?") if request.method == "GET" else "/"
-        return redirect(url_for("sign_in.form", next=None if after == "/" else _quoted(after)))
-    page = render_template("error.html", title=HTTP_STATUS_CODES[status], message=message)
+        if request.method != "GET":
+            flash("You had been signed out, so that was not done. Sign in, and try it again.")
+        return redirect(sign_in_address())
+    back = find_referrer() if request.method != "GET" else None
+    page = render_template("error.html", title=HTTP_STATUS_CODES[status], message=message, back=back)
     return make_response(page, status, headers)
 
 
-def _quoted(full_path: str) -> str:
-    query = full_path[len(request.path) :]
-    return quote(request.path) + query
+def sign_in_address() -> str:
+    """It leads back to this page afterwards, or for a form to the page that holds it."""
+    query = quote(request.query_string, safe="%&=+/:?,;@!$'()*")
+    here = quote(request.path) + (f"?{query}" if query else "")
+    after = here if request.method == "GET" else find_referrer()
+    return url_for("sign_in.form", next=None if after == "/" else after)

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from flask import Flask, Request, Response, abort, current_app, g, request, session
+from flask import Flask, Request, Response, abort, current_app, g, render_template, request, session
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import validate_csrf
 from werkzeug.exceptions import RequestTimeout
 from wtforms import ValidationError
@@ -17,20 +18,20 @@ from dmr.accounts.sessions import find_session_user
 from dmr.callers import identify, record_use
 from dmr.db.viewer import ANONYMOUS, Viewer
 from dmr.foundation.threads import deadline
-from dmr.portal.context import services
+from dmr.portal import repeats
+from dmr.portal.context import SESSION_KEY, services
 from dmr.workspace.switches import get_switches
 
 CHECK_SECONDS = 3.0
 BODY_SECONDS = 15
-SESSION_KEY = "session"
 # Routes that skip these checks: the MCP endpoint makes its own, and the other two are public. The session cookie is not
 # even read on their paths.
 _OUTSIDE_THE_PORTAL = ("agent.endpoint", "health", "static")
 _COOKIELESS_PATHS = ("/api/mcp", "/mcp/", "/api/health/", "/static/")
 
 CONTENT_SECURITY_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https:; base-uri 'none';"
-    " frame-ancestors 'none'; form-action 'self'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https:; connect-src 'self';"
+    " base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
 )
 _HEADERS = {
     "Content-Security-Policy": CONTENT_SECURITY_POLICY,
@@ -52,6 +53,8 @@ class Access:
     # The workspace switches that must be on. If one is off, the route answers 404.
     needs: tuple[str, ...] = ()
     csrf: bool = True
+    # Whether a form that is sent again gets its first answer. A view that opts out must itself be safe to repeat.
+    once: bool = True
     # Says whether this request asks for plain text, which a personal token may fetch without a session. The default,
     # bool(), is always False.
     text: Callable[[], bool] = bool
@@ -74,12 +77,13 @@ def install(app: Flask) -> None:
     app.session_interface = _Sessions()
     app.before_request(_check_request)
     app.after_request(_add_headers)
+    app.after_request(repeats.remember_answer)
 
 
-def _check_request() -> None:
+def _check_request() -> ResponseReturnValue | None:
     endpoint = request.endpoint
     if endpoint is None or endpoint in _OUTSIDE_THE_PORTAL:
-        return
+        return None
     rule: Access = getattr(current_app.view_functions[endpoint], "access", Access())
     with services().database.read(seconds=CHECK_SECONDS) as connection:
         g.switches = get_switches(connection)
@@ -94,10 +98,24 @@ def _check_request() -> None:
         abort(403, "This page is for administrators.")
     if rule.csrf and request.method not in ("GET", "HEAD", "OPTIONS"):
         read_body()
-        try:
-            validate_csrf(request.form.get("csrf_token") or request.headers.get("X-CSRFToken"))
-        except ValidationError:
-            abort(400, "The form has expired, or its CSRF token is missing. Reload the page and try again.")
+        _check_csrf()
+        if rule.who == "users" and request.form.get("shown_to", str(g.user.id)) != str(g.user.id):
+            return render_template("resend.html"), 409
+    return repeats.find_earlier_answer() if rule.csrf and rule.once else None
+
+
+def _check_csrf() -> None:
+    """A browser keeps its token when it signs in or out, so that the forms of its other tabs go on working.
+
+    Someone who could plant a cookie would know that token, so a request that the browser says came from another site
+    is refused too.
+    """
+    try:
+        validate_csrf(request.form.get("csrf_token") or request.headers.get("X-CSRFToken"))
+        if request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
+            raise ValidationError
+    except ValidationError:
+        abort(400, "Nothing was done: the form has expired, or its CSRF token is missing. Open it again.")
 
 
 def _find_token_holder() -> Viewer:

@@ -6,7 +6,9 @@ from flask.typing import ResponseReturnValue
 
 from dmr.accounts.attempts import count_attempt
 from dmr.accounts.oauth_clients import describe_destination
+from dmr.accounts.oauth_consents import find_recent_consent
 from dmr.portal.context import client_address, services, signed_in_user, write
+from dmr.portal.forms import done
 from dmr.portal.guard import CONTENT_SECURITY_POLICY, access, read_body
 from dmr.portal.oauth_server import Server, describe_server
 
@@ -50,12 +52,15 @@ def register() -> ResponseReturnValue:
 
 
 @blueprint.route("/oauth/authorize", methods=["GET", "POST"])
-@access("users", needs=_NEEDS)
+@access("users", needs=_NEEDS, once=False)
 def authorize() -> ResponseReturnValue:
     """The consent page, and its answer.
 
     A bad request gets an error page instead of a redirect to the client. Anyone can register a client, so that redirect
     would let a link to our site send people anywhere.
+
+    When Allow is sent again, the first answer is not repeated, because a client that used a code twice would lose its
+    connection. The same consent gets another code, unless the client has connected by then.
     """
     with write() as connection:
         server = Server(connection)
@@ -63,6 +68,11 @@ def authorize() -> ResponseReturnValue:
             grant = server.get_consent_grant(end_user=signed_in_user())
         except OAuth2Error as error:
             abort(400, f"The agent's request is not valid ({error.error}). {error.description or ''}")
+        if "submission" in request.form:
+            asked = (signed_in_user(), grant.client.id, request.values["code_challenge"])
+            server.repeated = find_recent_consent(connection, *asked)
+            if server.repeated and server.repeated.is_connected:
+                return done("/agent-access", f"{grant.client.name} is connected already.")
         if request.method == "POST":
             user = signed_in_user() if request.form.get("decision") == "allow" else None
             return server.create_authorization_response(grant=grant, grant_user=user)

@@ -92,6 +92,8 @@ class Server(AuthorizationServer[Any, Any]):
     def __init__(self, connection: Connection) -> None:
         super().__init__()
         self.connection = connection
+        # The consent that this same request has already been given.
+        self.repeated: oauth_consents.RecentConsent | None = None
         # Authlib refuses a URL that is not https. Behind a proxy that ends TLS we see http, so give it the public URL.
         flask_request.url = services().settings.origin + flask_request.full_path
         lifetime = int(oauth_consents.LIFETIMES["access"].total_seconds())
@@ -158,13 +160,18 @@ class _CodeGrant(grants.AuthorizationCodeGrant[Any, Any, _Secret]):
         return super().validate_authorization_request()
 
     def save_authorization_code(self, code: str, request: Any) -> None:
-        consent_id = oauth_consents.open_consent(
-            self.server.connection,
-            request.user,
-            request.client,
-            resource=_check_resource(),
-            redirect_uri=request.payload.redirect_uri,
-            challenge=request.payload.data["code_challenge"],
+        repeated = self.server.repeated
+        consent_id = (
+            repeated.id
+            if repeated
+            else oauth_consents.open_consent(
+                self.server.connection,
+                request.user,
+                request.client,
+                resource=_check_resource(),
+                redirect_uri=request.payload.redirect_uri,
+                challenge=request.payload.data["code_challenge"],
+            )
         )
         oauth_consents.store_secret(self.server.connection, consent_id, "code", code)
 

@@ -2,20 +2,24 @@
 
 import re
 
-from flask import Blueprint, abort, g, redirect, render_template, request, session
+from flask import Blueprint, Response, abort, g, make_response, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
 
 from dmr.accounts import sessions
 from dmr.accounts.passwords import hash_password
+from dmr.accounts.secrets import hash_secret
 from dmr.accounts.users import User, set_password
-from dmr.foundation.errors import InvalidArgument, Throttled
-from dmr.portal.context import client_address, form_text, read, services, write
-from dmr.portal.failures import status_of
-from dmr.portal.guard import SESSION_KEY, access
+from dmr.foundation.errors import InvalidArgument
+from dmr.portal.context import SESSION_KEY, client_address, form_text, read, services, write
+from dmr.portal.forms import done, refused_on
+from dmr.portal.guard import access
+from dmr.portal.known_browsers import find_browser, remember_browser
 
 # A path on this site: one slash, then printable ASCII without backslashes. Browsers read //host and /\host as another
 # site.
 _LOCAL_ADDRESS = re.compile(r"/(?!/)[!-\[\]-~]*")
+
+_USED_LINK_KEY = "link"
 
 blueprint = Blueprint("sign_in", __name__)
 
@@ -24,24 +28,25 @@ def local_address(wanted: str | None) -> str:
     return wanted if wanted and _LOCAL_ADDRESS.fullmatch(wanted) else "/"
 
 
-def start_session(user: User, wanted: str | None) -> ResponseReturnValue:
-    """Sign the user in, and redirect to `wanted` if it is on this site.
-
-    The session and the CSRF token are both new, so that one which an attacker put in the browser earlier is useless.
-    """
+def start_session(user: User, wanted: str | None) -> Response:
+    """Sign the user in with a new session, and redirect to `wanted` if it is on this site."""
     with write() as connection:
         sessions.close_session(connection, session.get(SESSION_KEY, ""))
-        secret = sessions.open_session(connection, user)
-    session.clear()
+        session[SESSION_KEY] = sessions.open_session(connection, user)
     session.permanent = True
-    session[SESSION_KEY] = secret
-    return redirect(local_address(wanted), 303)
+    response = make_response(redirect(local_address(wanted), 303))
+    remember_browser(response, user.email)
+    return response
+
+
+def check_password(email: str, password: str) -> User:
+    return sessions.check_password(services().database, email, password, client_address(), find_browser(email))
 
 
 def read_new_password() -> str:
     """The hash of the form's new password. Raises InvalidArgument if its two fields differ or it breaks the rules."""
     if request.form.get("password") != request.form.get("again"):
-        raise InvalidArgument("The two passwords differ.")
+        raise InvalidArgument("The two passwords differ.", field="password")
     return hash_password(request.form.get("password", ""))
 
 
@@ -58,40 +63,43 @@ def form() -> ResponseReturnValue:
 
 @blueprint.post("/sign-in")
 @access("anyone")
+@refused_on(sign_in_page)
 def submit() -> ResponseReturnValue:
     if not services().settings.passwords:
         abort(403, "Passwords are turned off. Use single sign-on.")
-    try:
-        password = request.form.get("password", "")
-        user = sessions.check_password(services().database, form_text("email"), password, client_address())
-    except (InvalidArgument, Throttled) as error:
-        return sign_in_page(str(error)), status_of(error)
+    user = check_password(form_text("email"), request.form.get("password", ""))
     return start_session(user, request.values.get("next"))
+
+
+def _link_page(secret: str) -> str:
+    with read() as connection:
+        user = sessions.get_link_user(connection, secret, spend=False)
+    return render_template("link.html", invited=user, passwords=services().settings.passwords)
 
 
 @blueprint.route("/sign-in/link/<secret>", methods=["GET", "POST"])
 @access("anyone")
+@refused_on(_link_page)
 def link(secret: str) -> ResponseReturnValue:
     """A one-time link is used up only by posting its form, because chat programs and mail scanners open links too."""
-    passwords = services().settings.passwords
-    with read() as connection:
-        user = sessions.get_link_user(connection, secret, spend=False)
+    digest = hash_secret(secret).hex()
+    if g.user and session.get(_USED_LINK_KEY) == digest:
+        return done("/", f"You are signed in as {g.user.email}.")
+    page = _link_page(secret)
     if request.method != "POST":
-        return render_template("link.html", invited=user, passwords=passwords)
-    try:
-        password_hash = read_new_password() if passwords else None
-    except InvalidArgument as error:
-        return render_template("link.html", invited=user, passwords=passwords, error=str(error)), 400
+        return page
+    password_hash = read_new_password() if services().settings.passwords else None
     with write() as connection:
-        sessions.get_link_user(connection, secret, spend=True)
+        user = sessions.get_link_user(connection, secret, spend=True)
         if password_hash:
             set_password(connection, user.email, user, password_hash)
+    session[_USED_LINK_KEY] = digest
     return start_session(user, "/")
 
 
 @blueprint.post("/sign-out")
+@access("anyone", once=False)
 def sign_out() -> ResponseReturnValue:
     with write() as connection:
-        sessions.close_session(connection, session[SESSION_KEY])
-    session.clear()
+        sessions.close_session(connection, session.pop(SESSION_KEY, ""))
     return redirect("/sign-in", 303)

@@ -11,6 +11,7 @@ from joserfc.errors import JoseError
 from requests import RequestException
 
 from dmr.accounts.identities import Identity, admit
+from dmr.accounts.secrets import make_secret
 from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.logs import log_failure
 from dmr.foundation.settings import Settings
@@ -19,7 +20,8 @@ from dmr.portal.guard import access
 from dmr.portal.sign_in import local_address, sign_in_page, start_session
 
 REQUEST_SECONDS = 10
-_AFTER_KEY = "after"
+MAX_TABS = 3
+_AFTER_KEY = "destinations"
 _PROVIDER_FAILURES = (AuthlibBaseError, JoseError, RequestException, LookupError, TypeError, ValueError)
 # The claims that say an email address is verified. Microsoft Entra sends xms_edov instead of the standard one.
 _VERIFIED_CLAIMS = ("email_verified", "xms_edov")
@@ -32,24 +34,29 @@ blueprint = Blueprint("single_sign_on", __name__, url_prefix="/sign-in/sso")
 def start() -> ResponseReturnValue:
     settings = services().settings
     provider = _get_provider(settings)
-    session[_AFTER_KEY] = local_address(request.args.get("next"))
     try:
-        return provider.authorize_redirect(f"{settings.origin}/sign-in/sso/callback")
+        response = provider.authorize_redirect(
+            f"{settings.origin}/sign-in/sso/callback", state=(state := make_secret())
+        )
     except _PROVIDER_FAILURES as error:
         log_failure("sso.failed", error)
         return sign_in_page("The identity provider cannot be reached. Try again in a moment."), 502
+    # Each tab that is signing in has a state of its own. A cookie has room for few of them.
+    session[_AFTER_KEY] = [(state, local_address(request.args.get("next"))), *session.get(_AFTER_KEY, ())][:MAX_TABS]
+    return response
 
 
 @blueprint.get("/callback")
 @access("anyone")
 def callback() -> ResponseReturnValue:
-    settings, after = services().settings, session.get(_AFTER_KEY)
+    settings, destinations = services().settings, dict(session.get(_AFTER_KEY, ()))
+    after = destinations.get(request.args.get("state")) or next(iter(destinations.values()), None)
     try:
         identity = _read_identity(_get_provider(settings), settings.oidc_groups_claim)
     except _PROVIDER_FAILURES as error:
         if g.user:
-            # They signed in from another tab, which cleared the state that this tab needed. Nothing is wrong.
-            return redirect("/")
+            # They signed in from another tab, or came back to this address. Nothing is wrong.
+            return redirect(local_address(after))
         log_failure("sso.failed", error)
         return sign_in_page("Single sign-on was refused, has expired or failed. Try again.", after), 400
     try:

@@ -1,4 +1,5 @@
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.portal import secret_in, signed_in
 from tests.support.site import rpc
@@ -73,3 +74,38 @@ def test_a_repositorys_page_shows_its_trouble(site, admin):
     assert site.repository("acme/renamed").audience == "public"
     admin.post("/admin/repositories/acme/renamed/remove")
     assert site.call("list_repositories")["repositories"] == []
+
+
+def test_an_invited_administrator_does_not_count_as_one_who_stays_and_can_be_deleted(site, admin):
+    admin.post("/admin/users", email="typo@example.com", role="admin")
+    assert "only invited" in admin.post("/admin/users/demote", user="admin@example.com").text
+    admin.post("/admin/users/delete", user="typo@example.com")
+    assert "typo@" not in admin.get("/admin/users?q=typo").text.partition("<table")[2]
+
+
+def test_lists_are_searched_filtered_and_paged_with_failed_syncs_first(site, admin):
+    site.sql("INSERT INTO repositories (name, source) SELECT 'acme/r' || n, '/none' FROM generate_series(100, 599) n")
+    site.sql("UPDATE repositories SET sync_error = 'Gone.' WHERE name = 'acme/r555'")
+    site.sql("INSERT INTO users (email) SELECT n || '@example.com' FROM generate_series(1000, 2999) n")
+
+    def list_rows(address):
+        return [
+            cell.text().split()[0]
+            for cell in LexborHTMLParser(admin.get(address).text).css("td:first-child a, td:first-child")
+        ]
+
+    assert list_rows("/admin/repositories")[1] == "acme/r555"
+    assert set(list_rows("/admin/repositories?q=R59+acme&state=waiting")) == {f"acme/r59{n}" for n in range(10)}
+    assert list_rows("/admin/users?state=active") == ["admin@example.com"]
+    assert list_rows("/admin/users?page=20")[::99] == ["2900@example.com", "2999@example.com"]
+
+
+def test_the_audit_trail_is_filtered_and_gives_old_and_new_values_but_no_secret(site, admin, git_server):
+    site.register("acme/docs", git_server.create({"a.md": "a"}).url)
+    admin = signed_in(site, "second@example.com", admin=True)
+    admin.post("/admin/repositories/acme/docs", audience="restricted", token="hunter2")
+    table = admin.get("/admin/audit?action=repository.changed&q=SECOND&since=2020-01-01").text.partition("<tbody")[2]
+    assert table.count("<tr>") == 1 and "audience: members → restricted" in table and " UTC" in table
+    assert (
+        "hunter2" not in table and "<tr>" not in admin.get("/admin/audit?until=2020-01-01").text.partition("<tbody")[2]
+    )

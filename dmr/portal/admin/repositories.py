@@ -1,19 +1,23 @@
 """Admin pages for repositories."""
 
 import dataclasses
+from collections.abc import Mapping
+from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dmr import audit
 from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.threads import deadline
+from dmr.portal.admin.listing import make_listing
 from dmr.portal.context import actor, form_text, read, services, write
+from dmr.portal.forms import done, read_changes, refused_on
 from dmr.search.embedding import get_progress
 from dmr.sync.checking import list_broken
 from dmr.sync.installation import find_listing_error
 from dmr.sync.leases import is_worker_alive, request_sync
-from dmr.sync.opening import check_source
+from dmr.sync.opening import check_pasted
 from dmr.sync.state import find_states, get_state, list_problems
 from dmr.workspace import grants, repositories
 from dmr.workspace.addresses import normalise_portal_source, suggest_name
@@ -33,20 +37,22 @@ def get_managed(owner: str, name: str) -> ManagedRepository:
 
 
 def back_to(name: str, message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(f"/admin/repositories/{name}", 303)
+    return done(f"/admin/repositories/{name}", message)
 
 
-def _apply_form(base: Configuration) -> Configuration:
-    return dataclasses.replace(
-        base,
-        name=form_text("name") or base.name,
-        ref=form_text("ref") or None,
-        docs=form_text("docs") or None,
-        audience=form_text("audience") or base.audience,
-        include=form_text("include").splitlines(),
-        exclude=form_text("exclude").splitlines(),
-    )
+def _write_fields(configuration: Configuration) -> dict[str, str]:
+    values = {name: getattr(configuration, name) or "" for name in ("source", "name", "audience", "ref", "docs")}
+    return values | {"include": "\n".join(configuration.include), "exclude": "\n".join(configuration.exclude)}
+
+
+def _apply_fields(base: Configuration, fields: Mapping[str, str]) -> Configuration:
+    """An empty source, name or audience leaves that as it is."""
+    if fields.get("source"):
+        base = repositories.with_source(base, normalise_portal_source(fields["source"], services().settings))
+    changes: dict[str, Any] = {name: fields[name] for name in ("name", "audience") if fields.get(name)}
+    changes |= {name: fields[name] or None for name in ("ref", "docs") if name in fields}
+    changes |= {name: fields[name].splitlines() for name in ("include", "exclude") if name in fields}
+    return repositories.check_configuration(dataclasses.replace(base, **changes))
 
 
 def _read_credential(source: str) -> Credential | None:
@@ -56,71 +62,75 @@ def _read_credential(source: str) -> Credential | None:
     return NO_CREDENTIAL if "no_token" in request.form else None
 
 
-def _check(wanted: Configuration, credential: Credential) -> None:
-    with deadline(CHECK_SECONDS, InvalidArgument(f"The git server did not answer in {CHECK_SECONDS} seconds.")):
-        check_source(services().settings, wanted, credential)
+def _check(wanted: Configuration, credential: Credential) -> Configuration:
+    silence = InvalidArgument(f"The git server did not answer in {CHECK_SECONDS} seconds.", field="source")
+    with deadline(CHECK_SECONDS, silence):
+        return check_pasted(services().settings, wanted, credential)
 
 
 @blueprint.get("")
 @blueprint.get("/repositories")
-def index(error: str | None = None) -> str:
+def index() -> str:
     with read() as connection:
+        listed, states = repositories.list_repositories(connection), find_states(connection)
         shown = {
-            "repositories": repositories.list_repositories(connection),
-            "states": find_states(connection),
             "worker_alive": is_worker_alive(connection),
             "github_error": find_listing_error(connection) if services().settings.github_app_id else None,
             "embedding": get_progress(connection) if services().embedder.enabled else None,
         }
-    return render_template("admin/repositories.html", error=error, **shown)
+    listing = make_listing(
+        sorted(listed, key=lambda each: states[each.id].error is None),
+        lambda each: f"{each.name} {each.source}",
+        state=lambda each: [states[each.id].describe(each)],
+        audience=lambda each: [each.audience],
+    )
+    return render_template("admin/repositories.html", listing=listing, states=states, **shown)
 
 
 @blueprint.post("/repositories")
+@refused_on(index)
 def add() -> ResponseReturnValue:
-    try:
-        source = normalise_portal_source(form_text("source"), services().settings)
-        wanted = _apply_form(Configuration(name=suggest_name(source), source=source))
-        credential = _read_credential(source) or NO_CREDENTIAL
-        _check(wanted, credential)
-        with write() as connection:
-            added = repositories.add_repository(connection, actor(), wanted, credential)
-    except InvalidArgument as error:
-        return index(str(error)), 400
-    return back_to(added.name, "The repository is added. The worker syncs it now.")
+    source = normalise_portal_source(form_text("source"), services().settings)
+    base = Configuration(name=suggest_name(source), source=source)
+    wanted = _apply_fields(base, {name: form_text(name) for name in _write_fields(base)})
+    credential = _read_credential(source) or NO_CREDENTIAL
+    wanted = _check(wanted, credential)
+    with write() as connection:
+        added = repositories.add_repository(connection, actor(), wanted, credential)
+    return back_to(added.name, "The repository is added.")
 
 
 @blueprint.get("/repositories/<owner>/<name>")
-def show(owner: str, name: str, error: str | None = None) -> str:
+def show(owner: str, name: str) -> str:
     repository = get_managed(owner, name)
     with read() as connection:
+        state = get_state(connection, repository.id)
         shown = {
             "grants": grants.list_grants(connection, repository),
             "problems": list_problems(connection, repository.id),
             "broken": list_broken(connection, repository.id),
-            "sync": get_state(connection, repository.id),
             "has_token": get_credential(connection, repository.id) != NO_CREDENTIAL,
             "worker_alive": is_worker_alive(connection),
+            "work": state.describe_work(embeds=services().embedder.enabled and not get_progress(connection).error),
         }
-    return render_template("admin/repository.html", managed=repository, most=MAX_SHOWN_PROBLEMS, error=error, **shown)
+    fields = _write_fields(repository)
+    return render_template(
+        "admin/repository.html", managed=repository, fields=fields, sync=state, most=MAX_SHOWN_PROBLEMS, **shown
+    )
 
 
 @blueprint.post("/repositories/<owner>/<name>")
+@refused_on(show)
 def edit(owner: str, name: str) -> ResponseReturnValue:
     current = get_managed(owner, name)
-    try:
-        base: Configuration = current
-        if form_text("source") not in ("", current.source):
-            base = repositories.with_source(current, normalise_portal_source(form_text("source"), services().settings))
-        wanted = repositories.check_configuration(_apply_form(base))
-        credential = _read_credential(wanted.source)
-        if form_text("token") or repositories.reads_differently(current, wanted):
-            with read() as connection:
-                stored = get_credential(connection, current.id, wanted.source)
-            _check(wanted, credential or stored)
-        with write() as connection:
-            repositories.update_repository(connection, actor(), current, wanted, credential)
-    except InvalidArgument as error:
-        return show(owner, name, str(error)), 400
+    wanted = _apply_fields(current, read_changes(_write_fields(current)))
+    credential = _read_credential(wanted.source)
+    if form_text("token") or repositories.reads_differently(current, wanted):
+        with read() as connection:
+            stored = get_credential(connection, current.id, wanted.source)
+        wanted = _check(wanted, credential or stored)
+    with write() as connection:
+        repositories.update_repository(connection, actor(), current, wanted, credential)
     return back_to(wanted.name, "Saved.")
 
 
@@ -146,5 +156,4 @@ def remove(owner: str, name: str) -> ResponseReturnValue:
     repository = get_managed(owner, name)
     with services().database.write(seconds=REMOVE_SECONDS) as connection:
         repositories.remove_repository(connection, actor(), repository)
-    flash(f"{repository.name} is removed.")
-    return redirect("/admin/repositories", 303)
+    return done("/admin/repositories", f"{repository.name} is removed.")

@@ -1,63 +1,69 @@
 """Admin pages for users."""
 
-from flask import Blueprint, flash, redirect, render_template
+from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
 from dmr.accounts import sessions, tokens, users
+from dmr.accounts.groups import list_groups
 from dmr.foundation.errors import InvalidArgument
+from dmr.portal.admin.listing import make_listing
 from dmr.portal.context import actor, form_text, read, services, write
+from dmr.portal.forms import done, refused_on
 
 blueprint = Blueprint("users", __name__, url_prefix="/users")
 
 
 @blueprint.get("")
-def index(error: str | None = None, link: str | None = None) -> str:
+def index(link: str | None = None, linked: users.User | None = None) -> str:
     with read() as connection:
         listed, counts = users.list_users(connection), tokens.count_active(connection)
-    passwords = services().settings.passwords
-    return render_template("admin/users.html", users=listed, counts=counts, passwords=passwords, error=error, link=link)
+        invited, members = users.find_invited(connection), {x.name: set(x.members) for x in list_groups(connection)}
+    states = {x.id: "disabled" if x.disabled else "invited" if x.id in invited else "active" for x in listed}
+    listing = make_listing(
+        listed,
+        lambda each: each.email,
+        role=lambda each: ["admin" if each.admin else "member"],
+        state=lambda each: [states[each.id]],
+        group=lambda each: (name for name, emails in members.items() if each.email in emails),
+    )
+    shown = {"counts": counts, "states": states, "groups": list(members), "passwords": services().settings.passwords}
+    return render_template("admin/users.html", listing=listing, link=link, linked=linked, **shown)
 
 
 @blueprint.post("")
+@refused_on(index)
 def invite() -> ResponseReturnValue:
     settings = services().settings
-    try:
-        with write() as connection:
-            user = users.add_user(connection, actor(), form_text("email"), admin=form_text("role") == "admin")
-            link = sessions.create_link(connection, actor(), user, settings.origin) if settings.passwords else None
-    except InvalidArgument as error:
-        return index(str(error)), 400
-    return index(link=link) if link else _done(f"{user.email} can now use single sign-on.")
+    with write() as connection:
+        user = users.add_user(connection, actor(), form_text("email"), admin=form_text("role") == "admin")
+        link = sessions.create_link(connection, actor(), user, settings.origin) if settings.passwords else None
+    return index(link, user) if link else done("/admin/users", f"{user.email} can now use single sign-on.")
 
 
 @blueprint.post("/link")
+@refused_on(index)
 def reset() -> ResponseReturnValue:
     settings = services().settings
     if not settings.passwords:
-        return index("Passwords are off, so links come only from `dmr user link`."), 400
+        raise InvalidArgument("Passwords are off, so links come only from `dmr user link`.")
     with write() as connection:
-        link = sessions.create_link(connection, actor(), users.get_user(connection, form_text("user")), settings.origin)
-    return index(link=link)
+        user = users.get_user(connection, form_text("user"))
+        link = sessions.create_link(connection, actor(), user, settings.origin)
+    return index(link, user)
 
 
-@blueprint.post("/<any(disable, enable, promote, demote, revoke):action>")
+@blueprint.post("/<any(disable, enable, promote, demote, revoke, delete):action>")
+@refused_on(index)
 def change(action: str) -> ResponseReturnValue:
-    try:
-        with write() as connection:
-            user = users.get_user(connection, form_text("user"))
-            if action == "revoke":
-                tokens.revoke_all(connection, actor(), user)
-            elif action in ("promote", "demote"):
-                users.set_admin(connection, actor(), user, admin=action == "promote")
-            else:
-                users.set_disabled(connection, actor(), user, disabled=action == "disable")
-    except InvalidArgument as error:
-        return index(str(error)), 400
-    if action == "demote" and user.email == actor():
-        return redirect("/", 303)
-    return _done(f"The tokens of {user.email} are revoked." if action == "revoke" else f"{user.email} is {action}d.")
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect("/admin/users", 303)
+    with write() as connection:
+        user = users.get_user(connection, form_text("user"))
+        if action == "revoke":
+            tokens.revoke_all(connection, actor(), user)
+        elif action == "delete":
+            users.remove_user(connection, actor(), user)
+        elif action in ("promote", "demote"):
+            users.set_admin(connection, actor(), user, admin=action == "promote")
+        else:
+            users.set_disabled(connection, actor(), user, disabled=action == "disable")
+    message = f"The tokens of {user.email} are revoked." if action == "revoke" else f"{user.email} is {action}d."
+    return done("/" if action == "demote" and user.email == actor() else "/admin/users", message)

@@ -1,34 +1,43 @@
 """Admin pages for the workspace as a whole."""
 
-from flask import Blueprint, flash, redirect, render_template, request
+from datetime import date
+
+from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dmr import audit
+from dmr.portal.admin.listing import PAGE_ROWS, Listing
 from dmr.portal.context import actor, page_number, read, write
-from dmr.workspace.switches import KEYS, set_switch
-
-PAGE_EVENTS = 100
+from dmr.portal.forms import done, read_changes, refused_on
+from dmr.workspace.switches import set_switch
 
 blueprint = Blueprint("workspace", __name__)
 
 
+def _write_fields() -> dict[str, str]:
+    return {key: "on" * on for key, on in vars(g.switches).items()}
+
+
 @blueprint.get("/workspace")
 def configuration() -> str:
-    return render_template("admin/workspace.html")
+    return render_template("admin/workspace.html", fields=_write_fields())
 
 
 @blueprint.post("/workspace")
+@refused_on(configuration)
 def save() -> ResponseReturnValue:
     with write() as connection:
-        for key in KEYS:
-            set_switch(connection, actor(), key, on=key in request.form)
-    flash("Saved. It applies from the next request.")
-    return redirect("/admin/workspace", 303)
+        for key, value in read_changes(_write_fields(), checkboxes=True).items():
+            set_switch(connection, actor(), key, on=bool(value))
+    return done("/admin/workspace", "Saved. It applies from the next request.")
 
 
 @blueprint.get("/audit")
 def audit_trail() -> str:
+    since, until = (request.args.get(name, type=date.fromisoformat) for name in ("since", "until"))
+    wanted = audit.EventFilter(request.args.get("q", "").strip(), request.args.get("action", ""), since, until)
     with read() as connection:
-        events = audit.list_events(connection, offset=(page_number() - 1) * PAGE_EVENTS, limit=PAGE_EVENTS + 1)
-    more = len(events) > PAGE_EVENTS
-    return render_template("admin/audit.html", events=events[:PAGE_EVENTS], page=page_number(), more=more)
+        events = audit.list_events(connection, wanted, offset=(page_number() - 1) * PAGE_ROWS, limit=PAGE_ROWS + 1)
+        actions = audit.list_actions(connection)
+    listing = Listing(events[:PAGE_ROWS], len(events), page_number(), len(events) > PAGE_ROWS)
+    return render_template("admin/audit.html", listing=listing, actions=actions)

@@ -18,6 +18,40 @@ for (const form of all("form[data-confirm]")) {
   form.addEventListener("submit", (event) => confirm(form.dataset.confirm) || event.preventDefault());
 }
 
+// The answer to a form takes an address at which it can be seen again, so that Reload and Back send nothing.
+if (document.body.dataset.result) history.replaceState(null, "", document.body.dataset.result);
+
+// A #fragment never reaches the server, so it is added here to where signing in should lead.
+for (const link of all("a[data-keeps-fragment]")) {
+  const keep = () => {
+    const address = new URL(link.href);
+    address.searchParams.set("next", (address.searchParams.get("next") ?? "/").split("#")[0] + location.hash);
+    if (location.hash) link.href = address;
+  };
+  addEventListener("hashchange", keep);
+  keep();
+}
+
+// While a sync is under way, the parts of the page that show it are fetched again.
+async function refresh() {
+  if (!document.querySelector("[data-busy]")) return;
+  if (!document.hidden) {
+    const answer = await fetch(location.href, { headers: { "X-Live": "1" } }).catch(() => null);
+    if (answer && answer.status < 500 && (!answer.ok || answer.redirected)) return;
+    const fresh = new DOMParser().parseFromString(answer?.ok ? await answer.text() : "", "text/html");
+    for (const part of fresh.querySelectorAll("[data-live]")) {
+      const shown = document.getElementById(part.id);
+      shown.toggleAttribute("data-busy", part.hasAttribute("data-busy"));
+      if (shown.innerHTML === part.innerHTML) continue;
+      const focused = shown.contains(document.activeElement) && document.activeElement.href;
+      shown.replaceChildren(...part.childNodes);
+      [...shown.querySelectorAll("a")].find((link) => link.href === focused)?.focus();
+    }
+  }
+  setTimeout(refresh, 1000);
+}
+setTimeout(refresh, 500);
+
 for (const block of navigator.clipboard ? all("pre") : []) {
   const frame = Object.assign(document.createElement("div"), { className: "copy-frame" });
   const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Copy" });
