@@ -13,7 +13,7 @@ from dmr.foundation.settings import is_confidential
 MAX_UNUSED_CLIENTS = 1000
 MAX_REDIRECT_URIS = 10
 MAX_NAME_CHARACTERS = 100
-UNUSED_CLIENT_DAYS = 1
+UNUSED_CLIENT_DAYS = 30
 # Printable ASCII, except the backslash, which browsers read as a slash, and #, since OAuth forbids a fragment.
 _REDIRECT_URI = re.compile(r"[!\"$-\[\]-~]{1,2000}")
 _BROWSER_SCHEMES = ("", "about", "blob", "data", "file", "filesystem", "ftp", "javascript", "vbscript", "ws", "wss")
@@ -39,6 +39,7 @@ def describe_destination(uri: str) -> str:
 
 
 def register_client(connection: Connection, client_id: str, secret: str | None, name: str, uris: list[str]) -> None:
+    """A client that is known by its metadata document is registered again each time that is read."""
     if not (0 < len(uris) <= MAX_REDIRECT_URIS and all(map(_is_safe, uris))):
         raise InvalidArgument(f"Give 1 to {MAX_REDIRECT_URIS} redirect URIs: https, loopback, or an app's own scheme.")
     execute(connection, "DELETE FROM oauth_connections WHERE expires_at < now()")
@@ -51,11 +52,12 @@ def register_client(connection: Connection, client_id: str, secret: str | None, 
         WHERE id IN (
             SELECT id
             FROM (
-                SELECT id, expires_at, row_number() OVER (ORDER BY expires_at DESC) AS rank
+                SELECT id, expires_at, was_used,
+                       row_number() OVER (PARTITION BY was_used ORDER BY expires_at DESC) AS rank
                 FROM oauth_clients
                 WHERE id NOT IN (SELECT client_id FROM oauth_connections)
             ) unused
-            WHERE expires_at < now() OR rank >= %(most)s
+            WHERE expires_at < now() OR (NOT was_used AND rank >= %(most)s)
         )
         """,
         most=MAX_UNUSED_CLIENTS,
@@ -65,6 +67,9 @@ def register_client(connection: Connection, client_id: str, secret: str | None, 
         """
         INSERT INTO oauth_clients (id, secret_hash, name, redirect_uris, expires_at)
         VALUES (%(id)s, %(secret_hash)s, %(name)s, %(uris)s, now() + make_interval(days => %(days)s))
+        ON CONFLICT (id) DO UPDATE
+        SET name = excluded.name, redirect_uris = excluded.redirect_uris,
+            expires_at = greatest(oauth_clients.expires_at, excluded.expires_at)
         """,
         id=client_id,
         secret_hash=hash_secret(secret) if secret else None,
@@ -76,11 +81,14 @@ def register_client(connection: Connection, client_id: str, secret: str | None, 
 
 def find_client(connection: Connection, client_id: str) -> Client | None:
     query = "SELECT id, secret_hash, name, redirect_uris FROM oauth_clients WHERE id = %(id)s AND expires_at > now()"
-    return fetch_one(connection, Client, query, id=client_id) if client_id.isalnum() else None
+    return fetch_one(connection, Client, query, id=client_id) if client_id.isprintable() else None
 
 
 def _is_safe(uri: str) -> bool:
-    parts = urlsplit(uri)
+    try:
+        parts = urlsplit(uri)
+    except ValueError:
+        return False
     if not _REDIRECT_URI.fullmatch(uri) or "@" in parts.netloc or parts.scheme in _BROWSER_SCHEMES:
         return False
     return is_confidential(uri) or parts.scheme != "http"

@@ -15,7 +15,9 @@ from dmr.foundation.errors import InvalidArgument, NotFound
 
 LIFETIMES = {"code": timedelta(minutes=5), "access": timedelta(hours=1), "refresh": timedelta(days=30)}
 # How long a client stays registered after its last secret expires, so that it can simply ask for consent again.
-CLIENT_GRACE = timedelta(days=60)
+CLIENT_GRACE = timedelta(days=400)
+# Several processes of one client share a refresh token, and use it at the same moment.
+REFRESH_GRACE = timedelta(seconds=20)
 MAX_CONSENTS = 20
 
 
@@ -37,7 +39,8 @@ class Secret:
     """An authorization code, access token or refresh token, with the consent that it was issued for."""
 
     hash: bytes
-    spent: bool
+    # It was spent, and is not a refresh token within its grace.
+    is_reused: bool
     expired: bool
     consent_id: int
     client_id: str
@@ -110,7 +113,7 @@ def store_secret(connection: Connection, consent_id: int, kind: str, secret: str
             WHERE id = %(id)s
             RETURNING client_id, expires_at
         )
-        UPDATE oauth_clients c SET expires_at = greatest(c.expires_at, p.expires_at + %(grace)s)
+        UPDATE oauth_clients c SET expires_at = greatest(c.expires_at, p.expires_at + %(grace)s), was_used = true
         FROM prolonged p
         WHERE c.id = p.client_id
         """,
@@ -136,7 +139,8 @@ def find_secret(connection: Connection, kind: str, secret: str) -> Secret | None
         connection,
         Secret,
         """
-        SELECT s.hash, s.spent, s.expires_at <= now() AS expired, s.connection_id AS consent_id, c.client_id, u.email,
+        SELECT s.hash, s.expires_at <= now() AS expired, s.connection_id AS consent_id, c.client_id, u.email,
+               s.spent AND (s.kind = 'refresh' AND s.spent_at > now() - %(grace)s) IS NOT TRUE AS is_reused,
                c.resource, c.redirect_uri, c.code_challenge
         FROM oauth_secrets s
         JOIN oauth_connections c ON c.id = s.connection_id
@@ -145,11 +149,13 @@ def find_secret(connection: Connection, kind: str, secret: str) -> Secret | None
         """,
         hash=digest,
         kind=kind,
+        grace=REFRESH_GRACE,
     )
 
 
 def spend_secret(connection: Connection, secret: Secret) -> None:
-    execute(connection, "UPDATE oauth_secrets SET spent = true WHERE hash = %(hash)s", hash=secret.hash)
+    query = "UPDATE oauth_secrets SET spent = true, spent_at = now() WHERE hash = %(hash)s AND NOT spent"
+    execute(connection, query, hash=secret.hash)
 
 
 def list_consents(connection: Connection, user: User) -> list[Consent]:

@@ -118,6 +118,8 @@ class Settings:
     docs_api_key: str = _setting("DOCS_API_KEY", "", secret=True)
     rate_limit_per_minute: int = _setting("DMR_RATE_LIMIT_PER_MINUTE", 60, _number(1, 1_000_000))
     trusted_proxies: int = _setting("DMR_TRUSTED_PROXIES", 0, _number(0, 10))
+    https_redirect: bool = _setting("DMR_HTTPS_REDIRECT", True, fields.Boolean().deserialize)
+    oauth_client_hosts: tuple[str, ...] = _setting("DMR_OAUTH_CLIENT_HOSTS", (), lambda text: _items(text.lower()))
     # The header that a recognised platform fills with the client's address.
     address_header: str = ""
 

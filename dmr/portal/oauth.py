@@ -5,6 +5,7 @@ from flask import Blueprint, abort, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dmr.accounts.attempts import count_attempt
+from dmr.accounts.client_documents import is_document_url, register_from_document
 from dmr.accounts.oauth_clients import describe_destination
 from dmr.accounts.oauth_consents import find_recent_consent
 from dmr.portal.context import client_address, services, signed_in_user, write
@@ -62,11 +63,19 @@ def authorize() -> ResponseReturnValue:
     When Allow is sent again, the first answer is not repeated, because a client that used a code twice would lose its
     connection. The same consent gets another code, unless the client has connected by then.
     """
+    client_id = request.values.get("client_id", "")
+    is_listed = is_document_url(services().settings, client_id)
+    if is_listed:
+        register_from_document(services().database, client_id)
+    elif client_id.startswith("https://"):
+        abort(400, "The agent names itself by an address whose host is not in DMR_OAUTH_CLIENT_HOSTS.")
     with write() as connection:
         server = Server(connection)
         try:
             grant = server.get_consent_grant(end_user=signed_in_user())
         except OAuth2Error as error:
+            if error.error == "invalid_client":
+                abort(400, "This server does not know the agent. Remove the server from the agent, and add it again.")
             abort(400, f"The agent's request is not valid ({error.error}). {error.description or ''}")
         if "submission" in request.form:
             asked = (signed_in_user(), grant.client.id, request.values["code_challenge"])
@@ -77,7 +86,8 @@ def authorize() -> ResponseReturnValue:
             user = signed_in_user() if request.form.get("decision") == "allow" else None
             return server.create_authorization_response(grant=grant, grant_user=user)
     destination = describe_destination(grant.redirect_uri or "")
-    return render_template("consent.html", client=grant.client.name, destination=destination), _CONSENT_HEADERS
+    client = f"{grant.client.name} ({describe_destination(client_id)})" if is_listed else grant.client.name
+    return render_template("consent.html", client=client, destination=destination), _CONSENT_HEADERS
 
 
 @blueprint.post("/oauth/token")

@@ -18,6 +18,7 @@ from authlib.oauth2.rfc9207 import IssuerParameter
 from flask import request as flask_request
 
 from dmr.accounts import oauth_clients, oauth_consents
+from dmr.accounts.client_documents import is_document_url
 from dmr.accounts.secrets import hash_secret, make_secret
 from dmr.db.queries import Connection
 from dmr.foundation.errors import InvalidArgument
@@ -42,6 +43,7 @@ def describe_server() -> dict[str, Any]:
         "token_endpoint_auth_methods_supported": _AUTHENTICATION_METHODS,
         "revocation_endpoint_auth_methods_supported": _AUTHENTICATION_METHODS,
         "authorization_response_iss_parameter_supported": True,
+        "client_id_metadata_document_supported": bool(services().settings.oauth_client_hosts),
     }
 
 
@@ -106,8 +108,17 @@ class Server(AuthorizationServer[Any, Any]):
         self.register_extension(_Issuer())
 
     def query_client(self, client_id: str) -> _Client | None:
+        # A host that is taken off the list takes its clients with it.
+        if "/" in client_id and not is_document_url(services().settings, client_id):
+            return None
         client = oauth_clients.find_client(self.connection, client_id)
         return _Client(**vars(client)) if client else None
+
+    def handle_error_response(self, request: Any, error: OAuth2Error) -> Any:
+        # A client registers again only after a 401. Authlib answers 400 unless the client used HTTP Basic.
+        if error.error == "invalid_client":
+            error.status_code = 401
+        return super().handle_error_response(request, error)
 
     def save_token(self, token: dict[str, Any], request: Any) -> None:
         consent_id = (request.authorization_code or request.refresh_token).consent_id
@@ -121,12 +132,13 @@ class Server(AuthorizationServer[Any, Any]):
     def redeem(self, kind: str, secret: str, client: _Client) -> _Secret | None:
         """The code or refresh token, if this client may use it now.
 
-        Each works once. A second use means that someone has a copy, so the whole consent is ended.
+        A code works once, and a refresh token until shortly after its first use. A later use means that someone has a
+        copy, so the whole consent is ended.
         """
         found = self.find_secret(kind, secret)
         if found is None or not found.check_client(client):
             return None
-        if found.spent:
+        if found.is_reused:
             self.end(found, f"{kind} reused")
             return None
         return found if found.resource == _check_resource() and not found.expired else None

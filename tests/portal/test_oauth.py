@@ -1,6 +1,7 @@
 """The authorization server."""
 
 import asyncio
+import json
 import queue
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -163,18 +164,66 @@ def test_a_reused_code_is_refused_and_ends_the_connection(agent):
     assert agent.exchange(code)["error"] == "invalid_grant" and not agent.works(tokens)
 
 
-def test_a_reused_refresh_token_ends_the_connection(agent):
+def test_a_refresh_token_that_is_reused_after_its_grace_ends_the_connection(site, agent):
     first = agent.exchange()
     second = agent.refresh(first, scope="anything")
-    assert agent.works(second)
+    site.sql("UPDATE oauth_secrets SET spent_at = spent_at - interval '15 seconds'")
+    assert agent.works(second) and agent.works(agent.refresh(first))
+    site.sql("UPDATE oauth_secrets SET spent_at = spent_at - interval '6 seconds'")
     assert agent.refresh(first)["error"] == agent.refresh(second)["error"] == "invalid_grant"
     assert not agent.works(second)
 
 
-def test_of_several_refreshes_at_once_one_succeeds(agent):
-    tokens = agent.exchange()
-    with ThreadPoolExecutor(4) as pool:
-        assert sum("access_token" in each for each in pool.map(agent.refresh, [tokens] * 4)) == 1
+def test_three_processes_that_refresh_at_once_all_stay_signed_in(site, agent):
+    with ThreadPoolExecutor(3) as pool:
+        refreshed = list(pool.map(agent.refresh, [agent.exchange()] * 3))
+    site.sql("UPDATE oauth_secrets SET spent_at = spent_at - interval '1 hour'")
+    assert [agent.works(each) and agent.works(agent.refresh(each)) for each in refreshed] == [True] * 3
+
+
+@pytest.mark.parametrize("secret", [{}, {"client_secret": "s"}])
+def test_a_forgotten_client_is_told_to_register_again(site, agent, secret):
+    form = {"grant_type": "refresh_token", "refresh_token": "r", "client_id": "gone"}
+    answer = site.http.post("/oauth/token", data=form | secret)
+    assert (answer.status_code, answer.json["error"]) == (401, "invalid_client")
+
+
+def test_a_client_that_was_used_outlasts_its_connection_a_flood_and_a_year(site, agent, monkeypatch):
+    agent.post("/oauth/revoke", token=agent.exchange()["refresh_token"])
+    monkeypatch.setattr(oauth_clients, "MAX_UNUSED_CLIENTS", 2)
+    site.sql("UPDATE oauth_clients SET expires_at = expires_at - interval '420 days'")
+    for _ in range(4):
+        register(site)
+    assert agent.works(agent.exchange())
+
+
+def test_a_client_may_be_known_by_a_document_on_a_listed_host(site, agent, git_server, monkeypatch):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", site.environment["SSL_CERT_FILE"])
+    url = f"{git_server.origin}/client.json"
+    document = {"client_id": url, "client_name": "Listed", "redirect_uris": [CALLBACK]}
+    agent.client = {"client_id": url}
+    assert "DMR_OAUTH_CLIENT_HOSTS" in agent.person.get(agent.address()).text and not git_server.requests
+
+    site.configure(DMR_OAUTH_CLIENT_HOSTS=git_server.host)
+    agent.person = signed_in(site, "other@example.com")
+    assert site.http.get("/.well-known/oauth-authorization-server").json["client_id_metadata_document_supported"]
+    for status, changes, cause in (
+        (302, {}, "HTTP 302"),
+        (200, {"client_id": f"{url}2"}, "its own address"),
+        (200, {"padding": "x" * 20_000}, "16,384 bytes"),
+        (200, {"redirect_uris": ["javascript:x"]}, "redirect URIs"),
+        (200, {"redirect_uris": CALLBACK}, "list of redirect_uris"),
+        (200, {"token_endpoint_auth_method": "client_secret_post"}, "token_endpoint_auth_method"),
+        (200, {}, "Listed (127.0.0.1)"),
+    ):
+        answer = (status, {"Location": "/elsewhere"}, json.dumps(document | changes).encode())
+        git_server.answer = lambda request, answer=answer: answer
+        assert cause in agent.person.get(agent.address()).text
+    assert {request.path for request in git_server.requests} == {"/client.json"}
+    tokens = agent.refresh(agent.exchange())
+    assert agent.works(tokens)
+    site.configure(DMR_OAUTH_CLIENT_HOSTS="")
+    assert agent.refresh(tokens)["error"] == "invalid_client"
 
 
 def test_an_exchange_that_differs_from_its_consent_is_refused(site, agent):
@@ -258,6 +307,6 @@ def test_registration_is_checked_limited_and_bounded(site, agent, monkeypatch):
     assert [register(site).status_code for _ in range(18)] == [201] * 17 + [429]
     assert site.sql("SELECT count(*) FROM oauth_clients") == [(4,)]
     site.sql("DELETE FROM attempts")
-    site.sql("UPDATE oauth_clients SET expires_at = expires_at - interval '1 day'")
+    site.sql("UPDATE oauth_clients SET expires_at = expires_at - interval '30 days'")
     register(site)
     assert site.sql("SELECT count(*) FROM oauth_clients") == [(2,)] and agent.works(agent.refresh(tokens))
