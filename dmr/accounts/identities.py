@@ -5,24 +5,15 @@ address, because an address can pass to someone else.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from dmr import audit
+from dmr.accounts.claims import Identity
 from dmr.accounts.groups import follow_provider
-from dmr.accounts.users import User, add_user, find_user, normalise_email
+from dmr.accounts.users import User, add_user, find_user
 from dmr.db.queries import Connection, execute, fetch_one
 from dmr.foundation.errors import InvalidArgument
 
 ACTOR = "single sign-on"
-
-
-@dataclass(frozen=True)
-class Identity:
-    issuer: str
-    subject: str
-    # None unless the provider has verified it.
-    email: str | None
-    groups: list[str]
 
 
 def admit(connection: Connection, identity: Identity, domains: Collection[str]) -> User:
@@ -44,7 +35,8 @@ def admit(connection: Connection, identity: Identity, domains: Collection[str]) 
     ) or _link(connection, identity, domains)
     if user.disabled:
         raise InvalidArgument("Your account is disabled.")
-    follow_provider(connection, ACTOR, user, identity.groups)
+    if identity.groups is not None:
+        follow_provider(connection, ACTOR, user, identity.groups)
     return user
 
 
@@ -58,10 +50,10 @@ def _link(connection: Connection, identity: Identity, domains: Collection[str]) 
     # Only ASCII is accepted. The Kelvin sign (U+212A) lower-cases to "k", so an address written with it could be taken
     # for someone else's.
     if not (identity.email and identity.email.isascii()):
-        raise InvalidArgument("The identity provider gave no verified email address for you.")
+        raise InvalidArgument(identity.unverified_message)
     user = find_user(connection, identity.email)
     if user is None:
-        if normalise_email(identity.email).rpartition("@")[2] not in domains:
+        if not any(domain in domains for domain in identity.domains):
             raise InvalidArgument("You have no account here. Ask an administrator to invite you.")
         user = add_user(connection, ACTOR, identity.email, admin=False)
     query = """

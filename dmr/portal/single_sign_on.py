@@ -1,7 +1,6 @@
 """Signing in through an OpenID Connect provider."""
 
 import functools
-from typing import Any
 
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.flask_client import FlaskIntegration, FlaskOAuth2App
@@ -10,7 +9,8 @@ from flask.typing import ResponseReturnValue
 from joserfc.errors import JoseError
 from requests import RequestException
 
-from dmr.accounts.identities import Identity, admit
+from dmr.accounts.claims import Identity, read_identity
+from dmr.accounts.identities import admit
 from dmr.accounts.secrets import make_secret
 from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.logs import log_failure
@@ -23,8 +23,6 @@ REQUEST_SECONDS = 10
 MAX_TABS = 3
 _AFTER_KEY = "destinations"
 _PROVIDER_FAILURES = (AuthlibBaseError, JoseError, RequestException, LookupError, TypeError, ValueError)
-# The claims that say an email address is verified. Microsoft Entra sends xms_edov instead of the standard one.
-_VERIFIED_CLAIMS = ("email_verified", "xms_edov")
 
 blueprint = Blueprint("single_sign_on", __name__, url_prefix="/sign-in/sso")
 
@@ -87,15 +85,8 @@ def _read_identity(provider: FlaskOAuth2App, groups_claim: str) -> Identity:
     token = provider.authorize_access_token()
     if "id_token" not in token:
         raise LookupError
-    # Authlib puts the claims of the ID token under "userinfo". The provider is asked for more only if some are missing.
-    sources: list[Any] = [token["userinfo"]]
-    if not {"email", groups_claim} <= sources[0].keys() and "userinfo_endpoint" in provider.server_metadata:
-        sources.append(provider.userinfo(token=token))
-    verified = (each.get("email") for each in sources if any(each.get(c) in (True, "true") for c in _VERIFIED_CLAIMS))
-    groups: Any = next((each[groups_claim] for each in sources if groups_claim in each), [])
-    return Identity(
-        issuer=sources[0]["iss"],
-        subject=str(sources[0]["sub"]),
-        email=next((email for email in verified if isinstance(email, str)), None),
-        groups=[name for name in (groups if isinstance(groups, list) else [groups]) if isinstance(name, str)],
+    has_userinfo = "userinfo_endpoint" in provider.server_metadata
+    # Authlib puts the claims of the ID token under "userinfo".
+    return read_identity(
+        token["userinfo"], lambda: provider.userinfo(token=token) if has_userinfo else {}, groups_claim
     )
