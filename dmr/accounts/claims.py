@@ -24,7 +24,7 @@ class Identity:
     email: str | None
     # What to say when there is no such address.
     unverified_message: str
-    # The domains that the provider vouches for the person belonging to. One of them must be allowed.
+    # The domains that must all be allowed, for a person who has no invitation.
     domains: list[str]
     # None when the provider has too many to send, which does not mean none.
     groups: list[str] | None
@@ -57,9 +57,10 @@ def _is_true(value: Any) -> bool:
 
 def _list_domains(sources: list[Claims], email: str) -> list[str]:
     # Anyone can make a Google account with a verified address at any domain. Only hd says that its owner runs it.
-    if sources[0]["iss"] in _GOOGLE_ISSUERS:
-        return [str(each["hd"]).lower() for each in sources if "hd" in each]
-    return [email.strip().lower().rpartition("@")[2]]
+    owners = [str(each["hd"]).lower() for each in sources if "hd" in each]
+    if not owners and sources[0]["iss"] in _GOOGLE_ISSUERS:
+        owners = ["no domain"]
+    return [email.strip().lower().rpartition("@")[2], *owners]
 
 
 def _list_groups(sources: list[Claims], claim: str) -> list[str] | None:

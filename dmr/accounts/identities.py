@@ -53,7 +53,7 @@ def _link(connection: Connection, identity: Identity, domains: Collection[str]) 
         raise InvalidArgument(identity.unverified_message)
     user = find_user(connection, identity.email)
     if user is None:
-        if not any(domain in domains for domain in identity.domains):
+        if not all(domain in domains for domain in identity.domains):
             raise InvalidArgument("You have no account here. Ask an administrator to invite you.")
         user = add_user(connection, ACTOR, identity.email, admin=False)
     query = """

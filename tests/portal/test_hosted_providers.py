@@ -20,10 +20,10 @@ class Provider(LoopbackServer):
         super().__init__(lambda request: (200, {}, json.dumps(self.documents[request.path]).encode()))
         self.site = site
 
-    def sign_in(self, claims, userinfo=None, issuer=None):
+    def sign_in(self, claims, userinfo=None):
         """The callback's answer."""
         metadata = {f"{name}_endpoint": f"{self.origin}/{name}" for name in ("authorization", "token", "userinfo")}
-        metadata |= {"issuer": issuer or self.origin, "jwks_uri": f"{self.origin}/keys"}
+        metadata |= {"issuer": self.origin, "jwks_uri": f"{self.origin}/keys"}
         self.documents = {
             "/.well-known/openid-configuration": metadata,
             "/keys": {"keys": [KEY.as_dict(private=False)]},
@@ -60,10 +60,11 @@ def test_okta_says_only_in_userinfo_that_an_address_is_verified(site, provider):
     assert list_memberships(site) == [("ops",)]
 
 
-def test_at_google_only_hd_proves_a_domain(provider):
+def test_at_google_only_hd_proves_a_domain(provider, monkeypatch):
+    monkeypatch.setattr("dmr.accounts.claims._GOOGLE_ISSUERS", [provider.origin])
     claims = {"email": EMAIL, "email_verified": True}
     for more, status in (({}, 403), ({"hd": "other.example"}, 403), ({"hd": "acme.example"}, 303)):
-        assert provider.sign_in(claims | more, issuer="https://accounts.google.com").status_code == status
+        assert provider.sign_in(claims | more).status_code == status
 
 
 def test_entra_is_asked_for_its_claim_and_its_overage_keeps_the_groups(site, provider):

@@ -197,7 +197,7 @@ def test_a_client_that_was_used_outlasts_its_connection_a_flood_and_a_year(site,
     assert agent.works(agent.exchange())
 
 
-def test_a_client_may_be_known_by_a_document_on_a_listed_host(site, agent, git_server, monkeypatch):
+def test_a_client_may_be_known_by_a_document_on_a_listed_host(site, git_server, agent, monkeypatch):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", site.environment["SSL_CERT_FILE"])
     url = f"{git_server.origin}/client.json"
     document = {"client_id": url, "client_name": "Listed", "redirect_uris": [CALLBACK]}
