@@ -39,9 +39,12 @@ class RepositoryReads(Reads):
             Repository,
             """
             SELECT id, name, description, is_okf, okf_version, documents, docs_folder, synced_at, commit, source,
-                   github_id IS NOT NULL OR starts_with(source, 'https://github.com/') AS on_github
+                   coalesce(github_id, version_of) IS NOT NULL
+                       OR starts_with(source, 'https://github.com/') AS on_github
             FROM visible_repositories(%(viewer)s)
-            WHERE %(name)s::text IS NULL OR lower(name) = lower(%(name)s)
+            WHERE lower(name) = lower(%(name)s)
+               -- Those that were found to have no documentation are not worth listing.
+               OR (%(name)s::text IS NULL AND (documents > 0 OR synced_at IS NULL))
             ORDER BY lower(name)
             LIMIT %(limit)s
             """,

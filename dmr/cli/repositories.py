@@ -29,6 +29,7 @@ _name = click.argument("name", metavar="OWNER/NAME")
 def _configuration_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--token-stdin", is_flag=True, help="Read an access token from standard input."),
+        click.option("--git-user", metavar="NAME", help="Sent with the access token. Default: x-access-token."),
         click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out matching paths. Repeatable."),
         click.option("--include", multiple=True, metavar="GLOB", help="Read only matching paths. Repeatable."),
         click.option("--audience", type=click.Choice(AUDIENCES), help="Who may read it. Default: members."),
@@ -64,6 +65,9 @@ def add(name: str, source: str, token_stdin: bool, **options: Any) -> None:
     settings = load_settings()
     wanted = _apply(Configuration(name=name, source=normalise_source(source)), **options)
     credential = _read_token(settings, wanted.source) if token_stdin else NO_CREDENTIAL
+    if settings.github_app_id:
+        with transaction() as connection:
+            wanted = repositories.with_app_access(connection, wanted, credential)
     wanted = check_pasted(settings, wanted, credential)
     with transaction() as connection:
         added = repositories.add_repository(connection, COMMAND_LINE, wanted, credential)
@@ -85,6 +89,8 @@ def set_(name: str, source: str | None, no_token: bool, token_stdin: bool, **opt
             stored = get_credential(connection, current.id, wanted.source)
         given = _read_token(services.settings, wanted.source) if token_stdin else NO_CREDENTIAL if no_token else None
         if token_stdin or repositories.reads_differently(current, wanted):
+            with services.database.read() as connection:
+                wanted = repositories.with_app_access(connection, wanted, given or stored)
             wanted = check_pasted(services.settings, wanted, given or stored)
         with services.database.write() as connection:
             repositories.update_repository(connection, COMMAND_LINE, current, wanted, given)

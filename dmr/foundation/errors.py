@@ -32,6 +32,18 @@ class SourceError(ProductError):
     code = "source_error"
 
 
+class NothingToRead(SourceError):
+    """The source answered, and has no documentation."""
+
+
+class SourceBusy(SourceError):
+    """The forge limits fetches or is down for a while. `seconds` is how long it asked us to wait, if it did."""
+
+    def __init__(self, message: str, seconds: float | None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class Unavailable(ProductError):
     """The database or a provider failed. The message is for operators; callers get a fixed one."""
 

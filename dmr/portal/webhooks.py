@@ -3,10 +3,12 @@
 The answer is the same whether or not we know the repository, so that it does not reveal which ones exist here.
 """
 
+import base64
 import hmac
 import json
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -23,6 +25,7 @@ from dmr.sync.leases import request_syncs
 
 # The largest payload that GitHub sends.
 MAX_BODY_BYTES = 25 * 1024 * 1024
+SIGNATURE_SECONDS = 300
 _CHUNK_BYTES = 65_536
 _INSTALLATION_EVENTS = ("installation", "installation_repositories", "installation_target", "repository", "public")
 _URL_FIELDS = ("clone_url", "html_url", "git_http_url", "web_url")
@@ -37,15 +40,7 @@ def github() -> ResponseReturnValue:
     """Also serves Gitea and Forgejo, which send webhooks in GitHub's format."""
     secret = services().settings.github_webhook_secret or abort(404)
     given = request.headers.get("X-Hub-Signature-256") or abort(401, _WRONG_SECRET)
-    signature = hmac.new(secret.encode(), digestmod="sha256")
-    # A large body waits on disk until its signature is checked, so that strangers cannot fill the memory.
-    with tempfile.SpooledTemporaryFile(_CHUNK_BYTES) as body:
-        for chunk in _read_chunks():
-            signature.update(chunk)
-            body.write(chunk)
-        _verify(given, f"sha256={signature.hexdigest()}")
-        body.seek(0)
-        payload = _parse(body.read())
+    payload = _read_signed(hmac.new(secret.encode(), digestmod="sha256"), [given], lambda x: f"sha256={x.hex()}")
     if request.headers.get("X-GitHub-Event") in _INSTALLATION_EVENTS:
         with write() as connection:
             request_listing(connection)
@@ -56,13 +51,39 @@ def github() -> ResponseReturnValue:
 @blueprint.post("/gitlab")
 @access("anyone", csrf=False)
 def gitlab() -> ResponseReturnValue:
-    _verify(request.headers.get("X-Gitlab-Token", ""), services().settings.gitlab_webhook_secret or abort(404))
-    return _accept(_parse(b"".join(_read_chunks())).get("project"))
-
-
-def _verify(given: str, expected: str) -> None:
-    if not hmac.compare_digest(hash_secret(given), hash_secret(expected)):
+    """GitLab sends its secret as it is, or with a signing token signs as Standard Webhooks describes."""
+    secret = services().settings.gitlab_webhook_secret or abort(404)
+    if _is_same(request.headers.get("X-Gitlab-Token", ""), secret):
+        return _accept(_parse(b"".join(_read_chunks())).get("project"))
+    sent_id, sent_at, given = (request.headers.get(f"webhook-{x}", "") for x in ("id", "timestamp", "signature"))
+    try:
+        key = base64.b64decode(secret.removeprefix("whsec_"), validate=True)
+        # A signed request that someone recorded must not work for ever.
+        is_recent = abs(int(time.time()) - int(sent_at)) <= SIGNATURE_SECONDS
+    except ValueError:
         abort(401, _WRONG_SECRET)
+    if not (key and is_recent):
+        abort(401, _WRONG_SECRET)
+    signature = hmac.new(key, f"{sent_id}.{sent_at}.".encode(), "sha256")
+    return _accept(
+        _read_signed(signature, given.split(), lambda x: f"v1,{base64.b64encode(x).decode()}").get("project")
+    )
+
+
+def _read_signed(signature: hmac.HMAC, given: list[str], spell: Callable[[bytes], str]) -> dict[str, Any]:
+    # A large body waits on disk until its signature is checked, so that strangers cannot fill the memory.
+    with tempfile.SpooledTemporaryFile(_CHUNK_BYTES) as body:
+        for chunk in _read_chunks():
+            signature.update(chunk)
+            body.write(chunk)
+        if not any(_is_same(each, spell(signature.digest())) for each in given):
+            abort(401, _WRONG_SECRET)
+        body.seek(0)
+        return _parse(body.read())
+
+
+def _is_same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(hash_secret(given), hash_secret(expected))
 
 
 def _read_chunks() -> Iterator[bytes]:

@@ -9,7 +9,7 @@ from dulwich.errors import NotGitRepository
 from dulwich.objects import S_ISGITLINK, Commit, ObjectID, ShaFile, Tag, Tree
 from dulwich.repo import Repo
 
-from dmr.foundation.errors import SourceError
+from dmr.foundation.errors import NothingToRead, SourceError
 from dmr.sources.budget import Budget
 from dmr.sources.history import MAX_DEPTH, History
 from dmr.sources.source import SUBMODULE, SYMLINK, VENDORED_FOLDERS, Change, check_size
@@ -87,10 +87,10 @@ class GitSource:
         names = [name.encode() for name in ((f"refs/heads/{ref}", f"refs/tags/{ref}", ref) if ref else ("HEAD",))]
         refs = self._objects.list_refs(names)
         name = next((name for name in names if refs.get(name)), None)
+        if name is None and ref:
+            raise SourceError(f"It has no branch or tag {ref}.", field="ref")
         if name is None:
-            raise SourceError(
-                f"It has no branch or tag {ref}." if ref else "Its default branch has no commit.", field="ref"
-            )
+            raise NothingToRead("Its default branch has no commit.", field="ref")
         self._tip = ObjectID(refs.get(name + b"^{}") or refs[name] or b"")
         return self._tip.decode()
 

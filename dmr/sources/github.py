@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 
 import requests
 
-from dmr.foundation.errors import SourceError
+from dmr.foundation.errors import SourceBusy, SourceError
 from dmr.foundation.settings import Settings, is_confidential, origin_of
+from dmr.sources.retry_after import read_retry_after
 
 REQUEST_SECONDS = 30
 MAX_PAGES = 1000
@@ -19,7 +20,18 @@ TOKEN_MARGIN_SECONDS = 600
 MIN_WAIT_SECONDS = 60
 MAX_WAIT_SECONDS = 3600
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "DocMyRepos"}
-_UNEXPECTED = "GitHub's API gave an answer that was not understood. Check DMR_GITHUB_API_URL."
+UNEXPECTED = "GitHub's API gave an answer that was not understood. Check DMR_GITHUB_API_URL."
+
+
+class Refused(SourceError):
+    def __init__(self, status: int) -> None:
+        advice = "It is unavailable for now." if status >= 500 else "Check the DMR_GITHUB_ settings."
+        super().__init__(f"GitHub's API answered HTTP {status}. {advice}")
+        self.status = status
+
+
+class Uninstalled(SourceError):
+    """No passing failure: GitHub gives no token until someone installs the App again, or lifts its suspension."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,7 @@ class Installation:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._api = settings.github_api_url.rstrip("/")
-        self._token = ""
+        self._token = self._limit_cause = ""
         self._expires_at = self._limited_until = 0.0
 
     @property
@@ -72,30 +84,53 @@ class Installation:
 
     def _create_token(self, wanted: dict[str, Any]) -> tuple[str, float]:
         url = f"{self._api}/app/installations/{self._settings.github_installation_id}/access_tokens"
-        answer = self._ask("POST", url, self._sign(), json=wanted)
+        try:
+            answer = self._ask("POST", url, self._sign(), json=wanted)
+        except Refused as error:
+            if error.status in (403, 404):
+                raise Uninstalled(
+                    f"The GitHub App is uninstalled or suspended (HTTP {error.status}), so its repositories are"
+                    " hidden. If it was installed anew, set DMR_GITHUB_INSTALLATION_ID."
+                ) from error
+            raise
         try:
             return answer.json()["token"], datetime.fromisoformat(answer.json()["expires_at"]).timestamp()
         except (ValueError, LookupError, TypeError) as error:
-            raise SourceError(_UNEXPECTED) from error
+            raise SourceError(UNEXPECTED) from error
 
     def list_repositories(self) -> Listing:
         """Raises SourceError."""
-        found: dict[int, Listed] = {}
-        counts = set()
-        url = f"{self._api}/installation/repositories?per_page=100"
+        try:
+            pages = self.read_pages("installation/repositories")
+            found = {each.id: each for page in pages for each in map(_read_repository, page["repositories"])}
+            return Listing(list(found.values()), {int(page["total_count"]) for page in pages} == {len(found)})
+        except (ValueError, LookupError, TypeError) as error:
+            raise SourceError(UNEXPECTED) from error
+
+    def read_pages(self, path: str) -> list[Any]:
+        """The JSON of every page of a listing. Raises SourceError."""
+        pages = []
+        url = f"{self._api}/{path}?per_page=100"
         for _ in range(MAX_PAGES):
-            answer = self._ask("GET", url, self.get_token())
+            answer = self._get(url)
             try:
-                body = answer.json()
-                found |= {each.id: each for each in map(_read_repository, body["repositories"])}
-                counts.add(int(body["total_count"]))
+                pages.append(answer.json())
                 if "next" not in answer.links:
-                    return Listing(list(found.values()), counts == {len(found)})
+                    return pages
                 if origin_of(url := answer.links["next"]["url"]) != origin_of(self._api):
                     break
-            except (ValueError, LookupError, TypeError) as error:
-                raise SourceError(_UNEXPECTED) from error
-        raise SourceError(_UNEXPECTED)
+            except ValueError as error:
+                raise SourceError(UNEXPECTED) from error
+        raise SourceError(UNEXPECTED)
+
+    def _get(self, url: str) -> requests.Response:
+        try:
+            return self._ask("GET", url, self.get_token())
+        except Refused as error:
+            if error.status not in (401, 403):
+                raise
+        # The token was revoked, perhaps with the whole installation. Asking for a new one tells which.
+        return self._ask("GET", url, self.get_token())
 
     def _sign(self) -> str:
         # Imported here because most syncs never need it.
@@ -128,21 +163,24 @@ class Installation:
             if not self.seconds_to_wait:
                 # The token may have been revoked, so the next request gets a new one.
                 self._expires_at = 0
-                raise SourceError(f"GitHub's API answered HTTP {answer.status_code}. Check the DMR_GITHUB_ settings.")
-        raise SourceError(f"GitHub's rate limit is reached, for {self.seconds_to_wait:.0f} seconds more.")
+                raise Refused(answer.status_code)
+        seconds = self.seconds_to_wait
+        raise SourceBusy(f"{self._limit_cause}. It is left alone for {seconds:.0f} seconds more.", seconds)
 
     def _note_limit(self, answer: requests.Response) -> None:
-        if answer.status_code not in (403, 429):
+        if answer.status_code not in (403, 429, 503):
             return
-        retry, reset = answer.headers.get("Retry-After", ""), answer.headers.get("X-RateLimit-Reset", "")
-        if retry.isdecimal():
-            seconds = float(retry)
+        reset = answer.headers.get("X-RateLimit-Reset", "")
+        if retry := read_retry_after(answer.headers.get("Retry-After")):
+            seconds = retry
         elif answer.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
             seconds = float(reset) - time.time()
         elif answer.status_code == 429 or "rate limit" in answer.text.lower():
             seconds = MIN_WAIT_SECONDS
         else:
             return
+        cause = "GitHub's API is unavailable" if answer.status_code == 503 else "GitHub's rate limit is reached"
+        self._limit_cause = f"{cause} (HTTP {answer.status_code})"
         self._limited_until = time.time() + min(max(seconds, 1), MAX_WAIT_SECONDS)
 
 

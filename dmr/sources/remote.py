@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import IO, Any
+from urllib.parse import urlsplit
 
 import urllib3
 from dulwich.client import HTTPUnauthorized, Urllib3HttpGitClient, default_urllib3_manager
@@ -22,15 +23,18 @@ from dulwich.object_store import ObjectStoreGraphWalker
 from dulwich.objects import Commit, ObjectID, RawObjectID, ShaFile, sha_to_hex
 from dulwich.pack import PackData, PackInflater, UnresolvedDeltas, write_pack_objects
 
-from dmr.foundation.errors import SourceError
+from dmr.foundation.errors import SourceBusy, SourceError
 from dmr.foundation.settings import origin_of
 from dmr.sources.budget import Budget
+from dmr.sources.retry_after import read_retry_after
 from dmr.sources.source import MAX_FILE_BYTES
 
 SILENCE_SECONDS = 60
 BLOBS_PER_REQUEST = 5000
-# GitHub wants this user with an installation token. GitLab and Gitea take any user with a token.
+# GitHub wants this user with an installation token. Gitea and GitLab take any, except with a deploy token.
 TOKEN_USER = "x-access-token"
+_TOKEN_USERS = {"bitbucket.org": "x-token-auth"}
+_BUSY = {429: "The server limits how often it is fetched from", 503: "The server is unavailable for now"}
 _BLOB_TYPE = 3
 _NOT_FOUND = "There is no git repository at that URL. If it is private, it needs an access token."
 
@@ -41,6 +45,7 @@ class Access:
     # Makes a token for this repository alone, used in place of `token` to fetch. It costs a request to GitHub, so it is
     # called only when there is something to fetch.
     narrow: Callable[[], str] | None = None
+    user: str | None = None
 
 
 class RemoteObjects:
@@ -115,7 +120,8 @@ class RemoteObjects:
         self._pool.clear()
 
     def _connect(self, token: str | None) -> Urllib3HttpGitClient:
-        user = TOKEN_USER if token else None
+        usual = _TOKEN_USERS.get(urlsplit(self._url).netloc, TOKEN_USER)
+        user = (self._access.user or usual) if token else None
         return Urllib3HttpGitClient(self._url, pool_manager=self._pool, username=user, password=token, quiet=True)
 
     def _fetch(self, wants: list[ObjectID], haves: Collection[ObjectID] = (), **options: Any) -> None:
@@ -199,7 +205,13 @@ def _confined_pool(source: str) -> Any:
             options.setdefault(
                 "retries", urllib3.Retry(connect=1, read=0, redirect=5, respect_retry_after_header=False)
             )
-            return super().urlopen(method, url, redirect, **options)
+            answer = super().urlopen(method, url, redirect, **options)
+            if answer.status in _BUSY:
+                answer.close()
+                seconds = read_retry_after(answer.headers.get("Retry-After"))
+                wait = f" It asks for a wait of {seconds:,.0f} seconds." if seconds else ""
+                raise SourceBusy(f"{_BUSY[answer.status]} (HTTP {answer.status}).{wait}", seconds)
+            return answer
 
     class ConfinedProxy(Confined, urllib3.ProxyManager):
         pass

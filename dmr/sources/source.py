@@ -49,3 +49,9 @@ class Source(Protocol):
 def check_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise InvalidArgument("It is larger than 5 MB, the limit for one file.")
+
+
+def refuse_lfs_pointer(content: bytes) -> bytes:
+    if len(content) < 1024 and content.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise InvalidArgument("It is a Git LFS pointer, and what those stand for is not fetched.")
+    return content

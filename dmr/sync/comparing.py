@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterator
 
 from dmr.formats import find_format
-from dmr.foundation.errors import InvalidArgument, SourceError
+from dmr.foundation.errors import InvalidArgument, NothingToRead, SourceError
 from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
 from dmr.pages.file_names import find_image_type, is_page_name
 from dmr.pages.site import find_site
@@ -74,7 +74,7 @@ class Comparison:
             self._add(FileRecord(path, "", skipped=True, problem=problem))
         self._carry_over_pages()
         if not changes.pages and not any(map(is_page_name, paths)):
-            raise SourceError(f"There is no Markdown file to read. {self._first_problem}".strip())
+            raise NothingToRead(f"There is no Markdown file to read. {self._first_problem}".strip())
         slips.check_pages(self._rules, self._stored, changes.pages, changes.docs_folder)
         self._read_images(len(paths))
         changes.outdated_files = [path for path in self._stored.files if path not in self._unchanged]

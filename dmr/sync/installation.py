@@ -11,9 +11,9 @@ from dmr.db.queries import Connection, execute, fetch_value
 from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.foundation.logs import log
 from dmr.foundation.settings import Settings
-from dmr.sources.github import Listed, Listing, get_installation
+from dmr.sources.github import Listed, Listing, Uninstalled, get_installation
 from dmr.workspace import repositories
-from dmr.workspace.addresses import normalise_source, suggest_name
+from dmr.workspace.addresses import is_same_source, normalise_source, suggest_name
 from dmr.workspace.repositories import Configuration, ManagedRepository
 
 ACTOR = "GitHub App"
@@ -51,6 +51,9 @@ def follow_installation(database: Database, settings: Settings) -> str | None:
         error = None if listing.complete else "GitHub's listing was incomplete, so nothing was removed."
     except (SourceError, InvalidArgument) as failure:
         error = str(failure)
+        if isinstance(failure, Uninstalled):
+            with database.write(seconds=APPLY_SECONDS) as connection:
+                _apply(connection, settings, Listing([], complete=True))
     with database.write() as connection:
         execute(connection, "UPDATE workspace SET github_error = %(error)s", error=error)
     log("discovery.finished", level=logging.WARNING if error else logging.INFO, outcome="failed" if error else "ok")
@@ -59,16 +62,20 @@ def follow_installation(database: Database, settings: Settings) -> str | None:
 
 def _apply(connection: Connection, settings: Settings, listing: Listing) -> None:
     execute(connection, "SELECT pg_advisory_xact_lock(%(key)s)", key=_LOCK_KEY)
-    known = {each.github_id: each for each in repositories.list_repositories(connection) if each.github_id}
+    known = [each for each in repositories.list_repositories(connection) if each.app_id]
     listed = {each.id for each in listing.repositories}
     wanted = {each.id: each for each in listing.repositories if _is_wanted(settings, each)}
-    for github_id, current in known.items():
-        if github_id in listed or listing.complete:
-            _set_withdrawn(connection, current, withdrawn=github_id not in wanted)
+    for current in known:
+        if current.app_id in listed or listing.complete:
+            _set_withdrawn(connection, current, withdrawn=current.app_id not in wanted)
     if not all(get_installation(settings).serves(each.url) for each in wanted.values()):
         raise SourceError("GitHub gave a clone URL on another host, so its listing was not followed.")
-    for each in wanted.keys() & known:
-        _follow(connection, settings, wanted[each], known[each])
+    turned_private = {each.id for each in wanted.values() if _note_privacy(connection, each) and each.private}
+    for current in known:
+        if current.app_id in turned_private and current.audience != "restricted":
+            _change(connection, current, audience=settings.github_private_audience)
+        if current.app_id in wanted:
+            _follow_move(connection, wanted[current.app_id], current)
     # Names are settled last, since two repositories may have swapped theirs.
     for current in repositories.list_repositories(connection):
         if (
@@ -77,7 +84,7 @@ def _apply(connection: Connection, settings: Settings, listing: Listing) -> None
             and _free(connection, name := suggest_name(current.source))
         ):
             _change(connection, current, name=name)
-    for each in sorted(wanted.keys() - known):
+    for each in sorted(wanted.keys() - {current.github_id for current in known}):
         _add(connection, settings, wanted[each])
 
 
@@ -93,18 +100,19 @@ def _add(connection: Connection, settings: Settings, listed: Listed) -> None:
     """One that an administrator added under the same name is left alone."""
     source = normalise_source(listed.url)
     audience = settings.github_private_audience if listed.private else "members"
-    if _free(connection, name := suggest_name(source)):
-        wanted = Configuration(name=name, source=source, audience=audience, github_id=listed.id)
-        repositories.add_repository(connection, ACTOR, wanted)
-        _note_privacy(connection, listed)
+    if not _free(connection, name := suggest_name(source)):
+        if not repositories.get_repository(connection, name).github_id:
+            return
+        name = _aside(name, listed.id)
+    wanted = Configuration(name=name, source=source, audience=audience, github_id=listed.id)
+    repositories.add_repository(connection, ACTOR, wanted)
+    _note_privacy(connection, listed)
 
 
-def _follow(connection: Connection, settings: Settings, listed: Listed, current: ManagedRepository) -> None:
-    if _note_privacy(connection, listed) and listed.private and current.audience != "restricted":
-        _change(connection, current, audience=settings.github_private_audience)
-    if (source := normalise_source(listed.url)) != current.source:
+def _follow_move(connection: Connection, listed: Listed, current: ManagedRepository) -> None:
+    if not is_same_source(source := normalise_source(listed.url), current.source):
         # A name that an administrator chose is kept.
-        follows = current.name == suggest_name(current.source) or _is_aside(current)
+        follows = current.github_id and (current.name == suggest_name(current.source) or _is_aside(current))
         name = _aside(suggest_name(source), listed.id) if follows else current.name
         _change(connection, current, source=source, name=name)
 
@@ -119,7 +127,7 @@ def _free(connection: Connection, name: str) -> bool:
     """Whether the name can be had. A withdrawn repository gives it up, and passes on neither content nor grants."""
     holder = repositories.find_repository(connection, name)
     if holder and holder.withdrawn:
-        _change(connection, holder, name=_aside(name, holder.github_id))
+        _change(connection, holder, name=_aside(name, holder.app_id))
     return holder is None or holder.withdrawn
 
 

@@ -52,7 +52,7 @@ def claim_repository(connection: Connection, settings: Settings, repository_id: 
             FROM repositories
             WHERE (lease IS NULL OR lease_expires_at < now()) AND CASE
                 WHEN %(id)s::integer IS NOT NULL THEN id = %(id)s
-                WHEN withdrawn OR index_version > %(version)s THEN false
+                WHEN withdrawn OR index_version > %(version)s OR retry_at > now() THEN false
                 WHEN lease IS NULL THEN sync_due_at <= now()
                     OR (index_version < %(version)s AND (sync_failures = 0 OR attempted_version < %(version)s))
                 ELSE lease_expires_at < now() - make_interval(
@@ -98,23 +98,29 @@ def renew_lease(connection: Connection, settings: Settings, claim: Claim) -> boo
     )
 
 
-def release_lease(connection: Connection, claim: Claim, *, error: str | None = None) -> None:
-    """A failure backs off, unless a sync was asked for meanwhile."""
+def release_lease(
+    connection: Connection, claim: Claim, *, error: str | None = None, wait_seconds: float | None = None
+) -> None:
+    """A failure backs off, unless a sync was asked for meanwhile. `wait_seconds` holds even then."""
     execute(
         connection,
         """
         UPDATE repositories
         SET lease = NULL, lease_expires_at = NULL, abandoned_syncs = 0, sync_error = coalesce(%(error)s, sync_error),
             sync_failures = sync_failures + (%(error)s::text IS NOT NULL)::integer,
+            retry_at = now() + make_interval(secs => %(wait)s),
             sync_due_at = CASE
                 WHEN %(error)s::text IS NULL OR sync_due_at <= now() THEN sync_due_at
-                ELSE now() + make_interval(secs => least(%(first)s * 2 ^ least(sync_failures, 20), %(most)s))
+                ELSE now() + make_interval(
+                    secs => coalesce(%(wait)s, least(%(first)s * 2 ^ least(sync_failures, 20), %(most)s))
+                )
             END
         WHERE id = %(id)s AND lease = %(lease)s
         """,
         id=claim.repository.id,
         lease=claim.lease,
         error=error,
+        wait=wait_seconds,
         first=FIRST_RETRY_SECONDS,
         most=MAX_RETRY_SECONDS,
     )
@@ -131,7 +137,8 @@ def request_syncs(connection: Connection, urls: Collection[str], github_id: int 
         connection,
         """
         UPDATE repositories SET sync_due_at = least(sync_due_at, now())
-        WHERE github_id = %(github_id)s OR regexp_replace(lower(source), '[.]git$', '') = ANY(%(urls)s)
+        WHERE %(github_id)s IN (github_id, version_of)
+           OR regexp_replace(lower(source), '[.]git$', '') = ANY(%(urls)s)
         """,
         urls=[url.lower().rstrip("/").removesuffix(".git") for url in urls],
         github_id=github_id,

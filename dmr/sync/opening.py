@@ -37,9 +37,11 @@ def open_source(
         return GitSource(LocalObjects(repository.source), repository.ref, budget)
     access = Access()
     if credential.encrypted_token:
-        access = Access(decrypt_token(settings, repository.source, credential.encrypted_token))
-    elif repository.github_id and (installation := get_installation(settings)).serves(repository.source):
-        access = Access(installation.get_token(), partial(installation.create_narrow_token, repository.github_id))
+        access = Access(
+            decrypt_token(settings, repository.source, credential.encrypted_token), user=repository.git_user
+        )
+    elif repository.app_id and (installation := get_installation(settings)).serves(repository.source):
+        access = Access(installation.get_token(), partial(installation.create_narrow_token, repository.app_id))
     return GitSource(RemoteObjects(repository.source, access, budget, load_trees), repository.ref, budget)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from dmr.db.pool import TRANSACTION_SECONDS, Database
 from dmr.db.queries import Connection, execute
-from dmr.foundation.errors import ProductError, SourceError, Unavailable
+from dmr.foundation.errors import NothingToRead, ProductError, SourceBusy, SourceError, Unavailable
 from dmr.foundation.logs import log, log_failure
 from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import Settings
@@ -39,6 +39,8 @@ class Outcome:
     changed: int = 0
     removed: int = 0
     error: str | None = None
+    # How long the forge asked us to stay away.
+    wait_seconds: float | None = None
 
 
 class Sync:
@@ -71,8 +73,10 @@ class Sync:
             self._budget.cancelled.set()
             # Without the database the lease runs out by itself.
             with suppress(Unavailable), self._database.write(seconds=5) as connection:
-                release_lease(connection, self._claim, error=outcome.error if outcome else None)
-                if outcome is None:
+                if outcome:
+                    release_lease(connection, self._claim, error=outcome.error, wait_seconds=outcome.wait_seconds)
+                else:
+                    release_lease(connection, self._claim)
                     request_sync(connection, self._repository.id)
         outcome = outcome or Outcome(error="The sync was stopped.")
         log(
@@ -114,7 +118,7 @@ class Sync:
                 self._recompile()
             return self._sync(progress)
         except ProductError as error:
-            return Outcome(error=str(error))
+            return Outcome(error=str(error), wait_seconds=error.seconds if isinstance(error, SourceBusy) else None)
         except Exception as error:
             log_failure("sync.crashed", error, repository=self._repository.name)
             return Outcome(error=f"The sync failed unexpectedly ({type(error).__name__}).")
@@ -139,14 +143,19 @@ class Sync:
         repository, database, budget = self._repository, self._database, self._budget
         opened = open_source(self._settings, repository, self._claim.credential, budget, self._load_trees)
         with closing(opened) as source, closing(Changes()) as changes:
-            commit = source.find_commit()
-            if commit and self._fingerprint(commit) == self._claim.state.fingerprint:
-                with database.write() as connection:
-                    self._record_success(connection, commit, None)
-                return Outcome()
-            stored = self._load_stored()
-            comparison = Comparison(source, repository, stored, budget, self._sandbox, changes)
-            comparison.fill_changes(progress)
+            commit = None
+            try:
+                commit = source.find_commit()
+                if commit and self._fingerprint(commit) == self._claim.state.fingerprint:
+                    return self._finish_unchanged(commit)
+                stored = self._load_stored()
+                comparison = Comparison(source, repository, stored, budget, self._sandbox, changes)
+                comparison.fill_changes(progress)
+            except NothingToRead:
+                # Most organisations have repositories with no documentation, and nobody chose these.
+                if not repository.github_id or repository.docs or self._claim.state.documents:
+                    raise
+                return self._finish_unchanged(commit)
             trees = source.export_trees()
             with database.write(seconds=self._settings.sync_timeout_seconds) as connection:
                 self._store_trees(connection, trees)
@@ -159,6 +168,11 @@ class Sync:
         removed = len(stored.pages.keys() - changes.pages.keys())
         changed = len(changes.pages) - len(stored.pages) + len(changes.outdated_pages)
         return Outcome(changed, removed)
+
+    def _finish_unchanged(self, commit: str | None) -> Outcome:
+        with self._database.write() as connection:
+            self._record_success(connection, commit, None)
+        return Outcome()
 
     def _load_stored(self) -> Stored:
         with self._database.read() as connection:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathspec import GitIgnoreSpec
 
 from dmr.formats import find_format
-from dmr.foundation.errors import SourceError
+from dmr.foundation.errors import NothingToRead
 from dmr.pages.file_names import DOCS_FOLDERS, is_markdown, is_page_name, without_extension
 from dmr.sources.source import SYMLINK
 from dmr.sync.own_settings import OwnSettings
@@ -68,7 +68,7 @@ def select_files(listing: Mapping[str, str | None], rules: Rules, last_folder: s
         elif problem and (is_page_name(path) or (listing[path] and not posixpath.splitext(path)[1])):
             skipped[_spell(path).encode()[:MAX_PATH_BYTES].decode(errors="ignore")] = problem
     if not any(path.startswith(prefix) for path in paths):
-        raise SourceError(f"There is no Markdown file to read{f' in {folder}' if folder else ''}.", field="docs")
+        raise NothingToRead(f"There is no Markdown file to read{f' in {folder}' if folder else ''}.", field="docs")
     return Selection(folder, sorted(paths), skipped)
 
 

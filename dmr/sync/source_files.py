@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dmr.foundation.errors import InvalidArgument
 from dmr.pages.site import join_folder
 from dmr.sources.budget import Budget
-from dmr.sources.source import SYMLINK, Source
+from dmr.sources.source import SYMLINK, Source, refuse_lfs_pointer
 from dmr.sync.changes import Changes, KeptFile
 from dmr.sync.dependencies import EXISTS, OFF_LIMITS, PRESENT, Dependencies
 from dmr.sync.selection import Rules
@@ -89,7 +89,7 @@ class SourceFiles:
                 self.prefetch(
                     self._list_neighbours(path) if self._single_reads > READS_BEFORE_READING_AHEAD else [path]
                 )
-            return self._source.read(path)
+            return refuse_lfs_pointer(self._source.read(path))
 
     def keep(self, path: str, content_hash: str, content: bytes) -> None:
         """Store the file, so that pages made from it can be compiled again without a fetch."""

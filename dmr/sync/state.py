@@ -35,6 +35,7 @@ class SyncState:
             "syncing": self.syncing,
             "failed": self.error is not None,
             "waiting": self.synced_at is None,
+            "empty": not self.documents,
         }
         return next((word for word, applies in words.items() if applies), "synced")
 

@@ -61,6 +61,11 @@ def is_folder(source: str) -> bool:
     return source.startswith("/")
 
 
+def is_same_source(one: str, other: str) -> bool:
+    """A forge serves a repository with and without the .git at its end."""
+    return one.removesuffix(".git") == other.removesuffix(".git")
+
+
 def normalise_source(text: str) -> str:
     """A git URL with no credential in it, or the absolute path of a folder."""
     text = tidy_name(text) if "://" in text else text.strip()
@@ -108,5 +113,8 @@ def suggest_name(source: str) -> str:
     path = (urlsplit(source).path if "://" in source else source).removesuffix(".git")
     segments = [re.sub(r"[^A-Za-z0-9._-]+", "-", part).strip("-.")[:100] for part in path.split("/")]
     *parents, name = [segment for segment in segments if segment] or ["docs"]
+    # An organisation can have both .github and github.
+    if remote and path.endswith(f"/.{name}"):
+        name = f".{name[:99]}"
     owner = parents[-1] if remote and parents else "local"
     return f"{owner}-docs/{name}" if owner.lower() in RESERVED_OWNERS else f"{owner}/{name}"

@@ -12,13 +12,14 @@ from dmr import audit
 from dmr.db.queries import Connection, execute, fetch_all
 from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.foundation.settings import origin_of
-from dmr.workspace.addresses import check_name
+from dmr.workspace.addresses import check_name, is_same_source, list_places
 from dmr.workspace.credentials import NO_CREDENTIAL, Credential, store_credential
 
 AUDIENCES = ("members", "restricted", "public")
 # The settings that decide which files are read.
 READING_SETTINGS = ("source", "ref", "docs", "include", "exclude")
 _NARROWEST_FIRST = ["restricted", "members", "public"]
+_GIT_USER = re.compile(r"[!-9;-~]{1,200}")
 _REF = re.compile(r"[^\s~^:?*\[\\]{1,250}")
 
 
@@ -34,6 +35,15 @@ class Configuration:
     exclude: list[str] = field(default_factory=list)
     audience: str = "members"
     github_id: int | None = None
+    # For another branch or tag of a repository that the GitHub App found: that repository's `github_id`.
+    version_of: int | None = None
+    # Sent with the access token. None for the forge's usual name.
+    git_user: str | None = None
+
+    @property
+    def app_id(self) -> int | None:
+        """Its id at GitHub, if it is read through the App."""
+        return self.github_id or self.version_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,8 +71,12 @@ def check_configuration(wanted: Configuration) -> Configuration:
         raise InvalidArgument("The docs folder must be inside the repository.", field="docs")
     if wanted.audience not in AUDIENCES:
         raise InvalidArgument(f"The audience is one of {', '.join(AUDIENCES)}.", field="audience")
+    git_user = (wanted.git_user or "").strip() or None
+    if git_user and not _GIT_USER.fullmatch(git_user):
+        raise InvalidArgument("A git user name is ASCII text with no colon or space.", field="git_user")
     return dataclasses.replace(
         wanted,
+        git_user=git_user,
         name=check_name(wanted.name.strip()),
         ref=ref,
         docs=folder,
@@ -78,9 +92,23 @@ def with_source(current: Configuration, source: str) -> Configuration:
     return dataclasses.replace(current, source=source, github_id=None)
 
 
+def with_app_access(connection: Connection, wanted: Configuration, credential: Credential) -> Configuration:
+    """With no token of its own, another version of a repository that the GitHub App found is read through the App."""
+    lenders = (
+        each.github_id
+        for each in list_repositories(connection)
+        for place in list_places(wanted.source)
+        if each.github_id and is_same_source(each.source.lower(), place.source.lower())
+    )
+    borrows = not (wanted.github_id or credential.encrypted_token)
+    return dataclasses.replace(wanted, version_of=next(lenders, None) if borrows else None)
+
+
 def reads_differently(current: Configuration, wanted: Configuration) -> bool:
     """Whether a change should be tried against the source first. Changing the audience must work while it is down."""
-    return (wanted.source, wanted.ref or None, wanted.docs or None) != (current.source, current.ref, current.docs)
+    return any(
+        (getattr(wanted, name) or None) != getattr(current, name) for name in ("source", "ref", "docs", "git_user")
+    )
 
 
 def add_repository(
@@ -90,8 +118,11 @@ def add_repository(
     added = execute(
         connection,
         """
-        INSERT INTO repositories (name, source, ref, docs, include, exclude, audience, github_id)
-        VALUES (%(name)s, %(source)s, %(ref)s, %(docs)s, %(include)s, %(exclude)s, %(audience)s, %(github_id)s)
+        INSERT INTO repositories (name, source, ref, docs, include, exclude, audience, github_id, version_of, git_user)
+        VALUES (
+            %(name)s, %(source)s, %(ref)s, %(docs)s, %(include)s, %(exclude)s, %(audience)s, %(github_id)s,
+            %(version_of)s, %(git_user)s
+        )
         ON CONFLICT DO NOTHING
         """,
         **{name: getattr(wanted, name) for name in _CONFIGURED},
@@ -137,6 +168,9 @@ def update_repository(
     """
     read = [name for name in changed if name in READING_SETTINGS]
     execute(connection, sql.SQL(query).format(assignments), id=current.id, read=read, **columns)
+    if current.version_of and not wanted.app_id:
+        # The App can no longer give it back, so it must not stay withdrawn.
+        execute(connection, "UPDATE repositories SET withdrawn = false WHERE id = %(id)s", id=current.id)
     if "audience" in changed:
         _set_audience(connection, current.id, wanted.audience)
     audit.record(connection, actor, "repository.changed", current.name, ", ".join(labels), changes)
@@ -186,7 +220,7 @@ def list_repositories(connection: Connection, *, name: str | None = None) -> lis
         ManagedRepository,
         """
         SELECT id, name, source, ref, docs, include, exclude, coalesce(next_audience, audience) AS audience, github_id,
-               blocked, withdrawn, unsynced_settings, audience AS present_audience
+               version_of, git_user, blocked, withdrawn, unsynced_settings, audience AS present_audience
         FROM repositories
         WHERE %(name)s::text IS NULL OR lower(name) = lower(%(name)s)
         ORDER BY lower(name)

@@ -81,7 +81,7 @@ class GitServer(LoopbackServer):
     def __init__(self, root, certificate=None):
         super().__init__(self.serve_git, certificate)
         self.root = root
-        self.password = None
+        self.user, self.password = "x-access-token", None
         self.filters = True
         self.version_2 = True
         self.bytes_sent = 0
@@ -93,7 +93,7 @@ class GitServer(LoopbackServer):
 
     def serve_git(self, request):
         given = base64.b64decode(request.headers.get("Authorization", "Basic ")[6:]).decode()
-        if self.password and given != f"x-access-token:{self.password}":
+        if self.password and given != f"{self.user}:{self.password}":
             return 401, {"WWW-Authenticate": 'Basic realm="git"'}, b""
         path, _, query = request.path.partition("?")
         environment = _GIT_ENVIRONMENT | {

@@ -12,7 +12,7 @@ from joserfc.jwk import RSAKey
 
 from dmr.sync.installation import follow_installation
 from dmr.workspace import grants
-from tests.support.git_server import LoopbackServer
+from tests.support.git_server import GitRepository, LoopbackServer
 from tests.support.portal import signed_in
 from tests.support.processes import Worker
 from tests.support.site import wait_for
@@ -28,6 +28,8 @@ class GitHub(LoopbackServer):
         self.git_server = git_server
         self.repositories = {}
         self.failure = None
+        # What a request for a token answers once the App is uninstalled (404) or suspended (403).
+        self.gone = None
         self.lifetime = timedelta(hours=1)
         self.tokens = 0
         # By each token that is valid, the ids of the repositories that it opens, or None for all.
@@ -49,6 +51,8 @@ class GitHub(LoopbackServer):
         if (request.command, request.path) == ("POST", "/api/v3/app/installations/7/access_tokens"):
             claims = jwt.decode(credential, KEY, ["RS256"]).claims
             assert claims["iss"] == "42" and claims["iat"] < time.time() < claims["exp"] <= time.time() + 600
+            if self.gone:
+                return self.gone, {}, b"{}"
             self.tokens += 1
             self.valid[f"ghs_{self.tokens}"] = json.loads(request.body).get("repository_ids")
             expires = f"{datetime.now(UTC) + self.lifetime:%Y-%m-%dT%H:%M:%SZ}"
@@ -142,7 +146,6 @@ def test_a_token_is_replaced_before_it_expires_and_after_it_is_revoked(site, git
     follow(site), follow(site)
     assert github.tokens == 1
     github.valid, github.lifetime = {}, timedelta(minutes=5)
-    assert "HTTP 401" in follow_installation(site.database, site.settings)
     follow(site)
     assert github.tokens == 4
 
@@ -166,3 +169,55 @@ def test_a_private_repository_that_takes_a_public_ones_name_is_not_read_in_its_p
     assert follow(site) == {"acme/docs": "members", "acme/a": "restricted", "acme/b": "members"}
     assert (site.sync("acme/a").error, site.sync("acme/docs").error) == (None, None)
     assert (site.find("secret"), site.read("a.md")["body"]) == ([], "open")
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_an_uninstalled_or_suspended_app_hides_its_repositories_and_deletes_nothing(site, git_server, github, status):
+    git_server.create({"a.md": "alpha"}, "acme/a")
+    follow(site)
+    site.sync("acme/a")
+    github.valid, github.gone = {}, status
+    assert "uninstalled or suspended" in follow_installation(site.database, site.settings)
+    assert site.find("alpha") == []
+    github.gone = None
+    follow(site)
+    assert site.find("alpha") == ["a.md"]
+
+
+def test_a_discovered_repository_without_documentation_is_no_failure_until_it_has_had_some(site, git_server, github):
+    remote = GitRepository(git_server.root / "acme/a.git")
+    follow(site)
+    for files in (None, {"main.py": "", "package.json": "{}"}):
+        if files:
+            remote.commit(files)
+        assert site.sync("acme/a").error is None
+        assert site.sync_state("acme/a").describe(site.repository("acme/a")) == "empty"
+    assert "acme/a" not in str(site.call("list_repositories"))
+    remote.commit({"docs/a.md": "alpha"})
+    site.sync("acme/a")
+    remote.commit({"docs/a.md": None})
+    assert site.sync("acme/a").error and site.find("alpha") == ["docs/a.md"]
+
+
+def test_names_that_differ_by_a_dot_or_a_dash_are_different_repositories(site, git_server, github):
+    git_server.create({"a.md": "# Dotted"}, "acme/.github")
+    for number, name in enumerate(("acme/.github", "acme/github", "acme/github-"), 6):
+        github.offer(number, name)
+    assert follow(site).keys() >= {"acme/.github", "acme/github", "acme/github@8"}
+    site.sync("acme/.github")
+    assert "Dotted" in signed_in(site).get("/acme/.github/a").text
+
+
+def test_a_second_version_needs_no_token_and_follows_its_repository(site, git_server, github):
+    remote = git_server.create({"a.md": "old"}, "acme/a")
+    remote.git("tag", "v1")
+    follow(site)
+    assert site.dmr("repo", "add", "acme/a@v1", remote.url, "--ref", "v1").returncode == 0
+    remote.folder.rename(remote.folder.with_name("moved.git"))
+    github.offer(1, "acme/moved")
+    follow(site)
+    assert site.sync("acme/a@v1").error is None and site.find("old") == ["a.md"]
+    github.offer(1, "acme/moved", private=True)
+    assert follow(site)["acme/a@v1"] == "restricted"
+    del github.repositories[1]
+    assert follow(site)["acme/a@v1"] == "withdrawn"

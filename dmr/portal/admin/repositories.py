@@ -27,6 +27,7 @@ from dmr.workspace.repositories import Configuration, ManagedRepository
 CHECK_SECONDS = 15
 REMOVE_SECONDS = 120
 MAX_SHOWN_PROBLEMS = 1000
+_OPTIONAL = ("ref", "docs", "git_user")
 
 blueprint = Blueprint("repositories", __name__)
 
@@ -41,7 +42,7 @@ def back_to(name: str, message: str) -> ResponseReturnValue:
 
 
 def _write_fields(configuration: Configuration) -> dict[str, str]:
-    values = {name: getattr(configuration, name) or "" for name in ("source", "name", "audience", "ref", "docs")}
+    values = {name: getattr(configuration, name) or "" for name in ("source", "name", "audience", *_OPTIONAL)}
     return values | {"include": "\n".join(configuration.include), "exclude": "\n".join(configuration.exclude)}
 
 
@@ -50,7 +51,7 @@ def _apply_fields(base: Configuration, fields: Mapping[str, str]) -> Configurati
     if fields.get("source"):
         base = repositories.with_source(base, normalise_portal_source(fields["source"], services().settings))
     changes: dict[str, Any] = {name: fields[name] for name in ("name", "audience") if fields.get(name)}
-    changes |= {name: fields[name] or None for name in ("ref", "docs") if name in fields}
+    changes |= {name: fields[name] or None for name in _OPTIONAL if name in fields}
     changes |= {name: fields[name].splitlines() for name in ("include", "exclude") if name in fields}
     return repositories.check_configuration(dataclasses.replace(base, **changes))
 
@@ -63,6 +64,8 @@ def _read_credential(source: str) -> Credential | None:
 
 
 def _check(wanted: Configuration, credential: Credential) -> Configuration:
+    with read() as connection:
+        wanted = repositories.with_app_access(connection, wanted, credential)
     silence = InvalidArgument(f"The git server did not answer in {CHECK_SECONDS} seconds.", field="source")
     with deadline(CHECK_SECONDS, silence):
         return check_pasted(services().settings, wanted, credential)
