@@ -5,6 +5,7 @@ the one module that reads the environment when imported.
 """
 
 import logging
+import socket
 import sys
 from typing import Any
 
@@ -34,12 +35,14 @@ class JsonLogger(Logger):  # type: ignore[misc]
 
 
 logger_class = JsonLogger
-bind = f"0.0.0.0:{_settings.port}"
+# Heroku's newer router connects over IPv6. That socket takes IPv4 too.
+bind = f"{'[::]' if socket.has_dualstack_ipv6() else '0.0.0.0'}:{_settings.port}"
 worker_class = "gevent"
 workers = _settings.web_processes
 # Longer than a tool's deadline, and inside the 30 seconds that platforms allow after SIGTERM.
 graceful_timeout = 25
-keepalive = 10
+# Heroku's router keeps a connection for 90 seconds. Closing it sooner races with its next request.
+keepalive = 95
 control_socket_disable = True
 limit_request_line = 8190
 

@@ -101,7 +101,8 @@ def create_link(connection: Connection, actor: str, user: User, origin: str) -> 
         days=LINK_DAYS,
     )
     audit.record(connection, actor, "user.link_created", user.email)
-    return f"{origin}/sign-in/link/{secret}"
+    # A browser does not send what follows the #, so no router or proxy can log it.
+    return f"{origin}/sign-in/link#{secret}"
 
 
 def get_link_user(connection: Connection, secret: str, *, spend: bool) -> User:

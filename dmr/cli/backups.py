@@ -35,6 +35,8 @@ def restore(file: Path) -> None:
         raise InvalidArgument(f"There is no file {file}.")
     settings = load_settings()
     with database_url(settings) as url:
-        read_dump(get_binaries(settings), url, file)
+        has_vectors = read_dump(get_binaries(settings), url, file)
         migrate(url)
     click.echo(f"Restored {file}.")
+    if not has_vectors:
+        click.echo("Its vectors were left out. The worker computes them again once the database has pgvector.")

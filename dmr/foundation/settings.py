@@ -18,6 +18,9 @@ from dmr.foundation.errors import InvalidArgument
 
 MCP_PATHS = ("/api/mcp", "/api/mcp/", "/mcp", "/mcp/")
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
+SMALLEST_DYNO_MEGABYTES = 512
+# With the model and its sandbox.
+WEB_PROCESS_MEGABYTES = 400
 PUBLIC_FORGES = ("github.com", "gitlab.com", "codeberg.org", "gitea.com", "bitbucket.org")
 
 
@@ -193,10 +196,22 @@ def load_settings(environment: Mapping[str, str] = os.environ) -> Settings:
         problems.append("DMR_PASSWORDS: Can be off only when DMR_OIDC_ISSUER is set.")
     if "DYNO" in given:
         problems += [f"{name}: Needed on Heroku." for name in ("SECRET_KEY", "PUBLIC_URL") if name not in given]
+        values |= _fit_dyno(given, values)
     if problems:
         raise InvalidArgument(f"Bad settings. {' '.join(sorted(problems))}")
     headers = (header for name, header in _PLATFORM_ADDRESS_HEADERS.items() if name in given)
     return Settings(**values, address_header=next(headers, ""))
+
+
+def _fit_dyno(given: Mapping[str, str], values: Mapping[str, Any]) -> dict[str, Any]:
+    """`git push heroku` does not read app.json, so the defaults must be right without it."""
+    # The build fetches the model into the app's folder, the only one that reaches a dyno.
+    fitted: dict[str, Any] = {} if "DMR_CACHE" in given else {"cache": _path(".cache")}
+    # The buildpack sets WEB_CONCURRENCY from the dyno's size, for processes that hold no model.
+    if values.get("llm_provider", "local") == "local":
+        megabytes = int(given["DYNO_RAM"]) if given.get("DYNO_RAM", "").isdecimal() else SMALLEST_DYNO_MEGABYTES
+        fitted["web_concurrency"] = min(values.get("web_concurrency", 1), megabytes // WEB_PROCESS_MEGABYTES or 1)
+    return fitted
 
 
 def _default_folders() -> dict[str, Any]:

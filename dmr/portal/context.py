@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from urllib.parse import quote
 
 from flask import current_app, g, request
 
@@ -62,3 +63,9 @@ def page_number() -> int:
 
 def form_text(name: str) -> str:
     return request.form.get(name, "").strip()
+
+
+def find_own_address() -> str:
+    """This request's path and query, fit for a header."""
+    query = quote(request.query_string, safe="%&=+/:?,;@!$'()*")
+    return quote(request.path) + (f"?{query}" if query else "")

@@ -1,7 +1,5 @@
 """Turns errors into pages, or into JSON for programs. It never uses the database, which may be what failed."""
 
-from urllib.parse import quote
-
 from flask import Flask, flash, g, jsonify, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import exceptions
@@ -9,6 +7,7 @@ from werkzeug.http import HTTP_STATUS_CODES
 
 from dmr.foundation.errors import NotFound, ProductError, Throttled, Unavailable
 from dmr.foundation.logs import log_failure
+from dmr.portal.context import find_own_address
 from dmr.portal.forms import find_referrer
 
 _JSON_PATHS = ("/api/", "/.well-known/", "/mcp/", "/oauth/register", "/oauth/token", "/oauth/revoke")
@@ -57,7 +56,5 @@ def _answer(error: Exception) -> ResponseReturnValue:
 
 def sign_in_address() -> str:
     """It leads back to this page afterwards, or for a form to the page that holds it."""
-    query = quote(request.query_string, safe="%&=+/:?,;@!$'()*")
-    here = quote(request.path) + (f"?{query}" if query else "")
-    after = here if request.method == "GET" else find_referrer()
+    after = find_own_address() if request.method == "GET" else find_referrer()
     return url_for("sign_in.form", next=None if after == "/" else after)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from flask import Flask, Request, Response, abort, current_app, g, render_template, request, session
+from flask import Flask, Request, Response, abort, current_app, g, redirect, render_template, request, session
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import validate_csrf
@@ -19,7 +19,7 @@ from dmr.callers import identify, record_use
 from dmr.db.viewer import ANONYMOUS, Viewer
 from dmr.foundation.threads import deadline
 from dmr.portal import repeats
-from dmr.portal.context import SESSION_KEY, services
+from dmr.portal.context import SESSION_KEY, find_own_address, services
 from dmr.workspace.switches import get_switches
 
 CHECK_SECONDS = 3.0
@@ -75,9 +75,20 @@ class _Sessions(SecureCookieSessionInterface):
 
 def install(app: Flask) -> None:
     app.session_interface = _Sessions()
+    app.before_request(_redirect_to_https)
     app.before_request(_check_request)
     app.after_request(_add_headers)
     app.after_request(repeats.remember_answer)
+
+
+def _redirect_to_https() -> ResponseReturnValue | None:
+    """Heroku's router serves plain HTTP as well. A load balancer's health check may use it."""
+    if request.environ.get("HTTP_X_FORWARDED_PROTO", "").lower() != "http" or request.endpoint == "health":
+        return None
+    settings = services().settings
+    if not (settings.https_redirect and settings.origin.startswith("https://")):
+        return None
+    return redirect(settings.origin + find_own_address(), 308)
 
 
 def _check_request() -> ResponseReturnValue | None:

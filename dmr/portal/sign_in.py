@@ -71,22 +71,33 @@ def submit() -> ResponseReturnValue:
     return start_session(user, request.values.get("next"))
 
 
-def _link_page(secret: str) -> str:
-    with read() as connection:
-        user = sessions.get_link_user(connection, secret, spend=False)
-    return render_template("link.html", invited=user, passwords=services().settings.passwords)
+def _link_page(secret: str | None = None) -> str:
+    """Without a secret, the page's script takes it from the address and asks again."""
+    user = None
+    if secret := secret or _read_link_secret():
+        with read() as connection:
+            user = sessions.get_link_user(connection, secret, spend=False)
+    return render_template("link.html", invited=user, secret=secret, passwords=services().settings.passwords)
 
 
+def _read_link_secret() -> str:
+    """Without scripts, a person pastes the whole link."""
+    return form_text("link").rpartition("#")[2]
+
+
+@blueprint.route("/sign-in/link", methods=["GET", "POST"])
+# Release 1.0.0 made links of this form.
 @blueprint.route("/sign-in/link/<secret>", methods=["GET", "POST"])
 @access("anyone")
 @refused_on(_link_page)
-def link(secret: str) -> ResponseReturnValue:
+def link(secret: str | None = None) -> ResponseReturnValue:
     """A one-time link is used up only by posting its form, because chat programs and mail scanners open links too."""
+    secret = secret or _read_link_secret()
     digest = hash_secret(secret).hex()
     if g.user and session.get(_USED_LINK_KEY) == digest:
         return done("/", f"You are signed in as {g.user.email}.")
     page = _link_page(secret)
-    if request.method != "POST":
+    if request.method != "POST" or "look" in request.form:
         return page
     password_hash = read_new_password() if services().settings.passwords else None
     with write() as connection:

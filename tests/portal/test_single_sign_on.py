@@ -121,9 +121,10 @@ def test_with_passwords_off_the_command_line_is_the_way_back_in(site):
     visitor = Visitor(site)
     assert 'type="password"' not in visitor.get("/sign-in").text
     assert visitor.get("/sign-in/sso").status_code == 502
-    path = site.dmr("user", "link", "admin@example.com").stdout.strip().removeprefix(site.settings.origin)
+    link = site.dmr("user", "link", "admin@example.com").stdout.strip()
+    path, secret = link.removeprefix(site.settings.origin).split("#")
     csrf = visitor.get(path).text.split('name="csrf_token" value="')[1].split('"')[0]
     form = {"csrf_token": csrf, "email": "admin@example.com", "password": PASSWORD}
     assert visitor.http.post("/sign-in", data=form).status_code == 403
-    visitor.http.post(path, data={"csrf_token": csrf})
+    visitor.http.post(path, data={"csrf_token": csrf, "link": secret})
     assert visitor.signed_in

@@ -1,7 +1,7 @@
 """Finds every form of the portal by visiting its pages, so that a new form joins the tests unasked."""
 
 from dataclasses import dataclass
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -68,19 +68,22 @@ class Portal:
         )
         self.admin.post(self.consent.replace("ccc", "ddd"), decision="allow")
         invited, _ = site.add_user("invited@example.com")
-        self.link = urlsplit(site.do(sessions.create_link, invited, site.settings.origin)).path
+        self.link = site.do(sessions.create_link, invited, site.settings.origin)
         self.pages = self._list_pages()
 
     def _list_pages(self):
         routes = list_routes(self.site.app)
         paths = {path for name, method, path in routes if method == "GET" and not name.startswith(("static", "agent."))}
-        return [self.consent, *sorted(path for path in paths if self.admin.get(path).mimetype == "text/html")]
+        return [
+            self.consent,
+            *sorted(path for path in paths - {"/sign-in/link"} if self.admin.get(path).mimetype == "text/html"),
+        ]
 
     def list_forms(self):
         """Each with the visitor who sees it: one for each address, and those that take something away last."""
         stranger, invited = Visitor(self.site), Visitor(self.site)
         found = [(stranger, form) for form in read_forms(stranger, "/sign-in", self.typed | {"email": ADMIN})]
-        found += [(invited, form) for form in read_forms(invited, self.link)]
+        found += [(invited, form) for form in read_forms(invited, "/sign-in/link", TYPED | {"link": self.link})]
         for page in self.pages:
             forms = read_forms(self.admin, page, self.typed)
             found += {form.action: (self.admin, form) for form in forms if form.values.get("user") != ADMIN}.values()

@@ -32,6 +32,22 @@ for (const link of all("a[data-keeps-fragment]")) {
   keep();
 }
 
+// A one-time link has its secret after the #. The server is asked whom it is for, and the page shows its answer.
+async function readLink() {
+  const form = document.querySelector("[data-reads-link]");
+  if (!form || !location.hash) return;
+  form.hidden = true;
+  const body = new URLSearchParams({ csrf_token: form.elements.csrf_token.value, link: location.hash, look: "" });
+  const answer = await fetch(location.pathname, { method: "POST", body, redirect: "manual" }).catch(() => null);
+  if (!answer) return (form.hidden = false);
+  if (answer.type === "opaqueredirect") return location.replace("/");
+  const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
+  document.title = fresh.title;
+  document.querySelector("main").replaceWith(fresh.querySelector("main"));
+}
+if (location.pathname === "/sign-in/link") addEventListener("hashchange", () => location.reload());
+readLink();
+
 // While a sync is under way, the parts of the page that show it are fetched again.
 async function refresh() {
   if (!document.querySelector("[data-busy]")) return;
