@@ -98,3 +98,21 @@ def test_a_failing_provider_means_keyword_results_and_leaks_nothing(site, provid
     assert (result["isError"], result["structuredContent"]["mode"]) == (False, "keyword")
     assert [item["path"] for item in result["structuredContent"]["content"]] == ["acme/docs/a.md"]
     assert events("embedding.failed") and KEY not in str([result, events("embedding.failed")])
+
+
+@pytest.mark.parametrize(("most", "refusals"), [(32, 0), (5, 3)])
+def test_a_batch_fits_the_common_limit_and_shrinks_after_413(site, provider, most, refusals):
+    site.edit({f"{n}.md": f"page {n}" for n in range(100)})
+    provider.answer = lambda request: (
+        (413, {}, b"") if len(json.loads(request.body)["input"]) > most else answer(request)
+    )
+    site.embed()
+    assert site.sql("SELECT embedded_passages FROM repositories") == [(102,)]
+    assert sum(len(json.loads(request.body)["input"]) > most for request in provider.requests) == refusals
+
+
+def test_a_text_that_is_too_long_for_the_server_is_shortened(site, provider):
+    site.edit({"long.md": "word " * 150})
+    provider.answer = lambda request: (413, {}, b"") if len(request.body) > 400 else answer(request)
+    site.embed()
+    assert site.sql("SELECT embedded_passages FROM repositories") == [(3,)]

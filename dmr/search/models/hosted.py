@@ -23,9 +23,13 @@ _RETRY = Retry(
 )
 
 
+class _TooLarge(Unavailable):
+    pass
+
+
 class HostedModel:
-    # Within both limits on one request: 100 texts at Google, and 2,048 texts or 300,000 tokens at OpenAI.
-    batch_size = 64
+    # The most that Hugging Face's text-embeddings-inference takes by default. Google and OpenAI take more.
+    batch_size = 32
 
     def __init__(self, url: str, model: str, headers: dict[str, str]) -> None:
         self.identity = f"{url} {model}"
@@ -41,7 +45,22 @@ class HostedModel:
         return vector
 
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return self._ask(self._patient, self._write(texts, query=False), len(texts), PASSAGES_SECONDS)
+        """After a 413 the batch size is halved, for good."""
+        if len(texts) <= self.batch_size:
+            try:
+                return self._ask(self._patient, self._write(texts, query=False), len(texts), PASSAGES_SECONDS)
+            except _TooLarge:
+                if len(texts) == 1:
+                    return self._embed_shortened(texts[0])
+                self.batch_size = len(texts) // 2
+        size = self.batch_size
+        return np.concatenate([self.embed_passages(texts[at : at + size]) for at in range(0, len(texts), size)])
+
+    def _embed_shortened(self, text: str) -> NDArray[np.float32]:
+        """A server also answers 413 to one text that has more tokens than its model reads."""
+        if len(text) < 100:
+            raise Unavailable("The embedding provider answered HTTP 413 to one short text.")
+        return self.embed_passages([text[: len(text) // 2]])
 
     def _write(self, texts: Sequence[str], *, query: bool) -> dict[str, Any]:
         raise NotImplementedError
@@ -56,6 +75,8 @@ class HostedModel:
             answer = session.post(self._url, json=body, headers=self._headers, timeout=seconds, allow_redirects=False)
         except requests.RequestException as error:
             raise Unavailable(f"The embedding provider cannot be reached ({type(error).__name__}).") from error
+        if answer.status_code == 413:
+            raise _TooLarge("The embedding provider answered HTTP 413.")
         if answer.status_code != 200:
             raise Unavailable(
                 f"The embedding provider answered HTTP {answer.status_code}."
