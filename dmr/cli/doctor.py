@@ -8,7 +8,7 @@ from typing import NamedTuple
 import click
 
 from dmr.cli.output import printable
-from dmr.db.embedded import database_url
+from dmr.db.embedded import database_url, is_down_while_in_use
 from dmr.db.migrate import check_version, list_pending
 from dmr.db.pool import connect
 from dmr.db.queries import Connection, fetch_value
@@ -49,6 +49,8 @@ def _run_checks() -> Iterator[Check]:
         yield Check("problem", "settings", f"{error} Correct them in the environment.")
         return
     yield from list(_check_settings(settings)) or [Check("ok", "settings", f"Links point at {settings.origin}.")]
+    if is_down_while_in_use(settings):
+        yield Check("problem", "database", f"It stopped while in use. Its log is {settings.home}/postgres/log.")
     with ExitStack() as stack:
         try:
             connection = stack.enter_context(connect(stack.enter_context(database_url(settings))))

@@ -6,8 +6,8 @@ import itertools
 import os
 import signal
 import socket
-import subprocess
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -19,7 +19,7 @@ from dmr.accounts.agent_setup import claude_code_command
 from dmr.accounts.passwords import hash_password
 from dmr.accounts.sessions import create_link
 from dmr.audit import COMMAND_LINE
-from dmr.cli.children import child
+from dmr.cli.children import Child, EmbeddedPostgres, supervise
 from dmr.cli.context import open_services
 from dmr.cli.syncing import sync_now
 from dmr.cli.users import make_password
@@ -54,17 +54,21 @@ def serve(sources: Sequence[str], port: int | None, demo: str | None) -> None:
         _add_sources(services, wanted, demo)
         environment["DATABASE_URL"] = services.settings.database_url
         gunicorn = ["gunicorn", "dmr.factory:create_app()", "--config", "python:dmr.gunicorn_config"]
+        # With no router in front, an idle connection would only delay stopping.
+        gunicorn += ["--bind", f"fd://{listener.fileno()}", "--keep-alive", "10"]
+        greeted = threading.Event()
         with (
-            child([*gunicorn, "--bind", f"fd://{listener.fileno()}"], environment, pass_fds=[listener.fileno()]) as web,
-            child(["dmr", "worker", "--watch"], environment) as worker,
+            closing(Child("web", gunicorn, environment, greeted, [listener.fileno()])) as web,
+            closing(Child("worker", ["dmr", "worker", "--watch"], environment, greeted)) as worker,
         ):
             while not _is_healthy(settings.port):
                 _check_running(web, worker)
             _greet(services)
+            greeted.set()
             services.database.close()
             services.sandbox.close()
-            while True:
-                _check_running(web, worker)
+            configure_logs(settings.log_level, only=("process.stopped", "process.restarted"))
+            supervise([web, worker] if settings.database_url else [EmbeddedPostgres(settings), web, worker])
 
 
 def _listen(port: int) -> socket.socket:
@@ -112,11 +116,12 @@ def _is_healthy(port: int) -> bool:
     return False
 
 
-def _check_running(web: subprocess.Popen[bytes], worker: subprocess.Popen[bytes]) -> None:
+def _check_running(*children: Child) -> None:
+    """One that cannot even start would fail in the same way again."""
     time.sleep(POLL_SECONDS)
-    for name, process in (("web server", web), ("worker", worker)):
-        if process.poll() is not None:
-            raise Unavailable(f"The {name} stopped with status {process.returncode}. Its log is above.")
+    for each in children:
+        if not each.is_running():
+            raise Unavailable(f"The {each.name} process stopped as it started. Its log is above.")
 
 
 def _greet(services: Services) -> None:

@@ -1,9 +1,11 @@
 """The Postgres in DMR_HOME. The first command that needs it starts it, and the last one to leave stops it."""
 
+import errno
 import fcntl
 import os
 import pwd
 import shutil
+import socket
 import stat
 import subprocess
 import sys
@@ -48,6 +50,18 @@ def database_url(settings: Settings) -> Iterator[str]:
                 server.stop()
 
 
+def is_down_while_in_use(settings: Settings) -> bool:
+    """Whether some command counts on the embedded server, and it is gone."""
+    if settings.database_url or not (settings.home / "postgres.users").exists():
+        return False
+    with locked(settings.home / "postgres.lock"), (settings.home / "postgres.users").open("a") as users:
+        try:
+            fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return not EmbeddedServer(settings.home, get_binaries(settings)).is_listening()
+    return False
+
+
 class EmbeddedServer:
     def __init__(self, home: Path, binaries: Path) -> None:
         self._folder = home / "postgres"
@@ -69,9 +83,7 @@ class EmbeddedServer:
                 # file exists, even if it now belongs to another program, so the file is removed.
                 self._run("pg_ctl", "stop", "-D", self._data, "-m", "fast", "-t", "3", check=False)
                 (self._data / "postmaster.pid").unlink(missing_ok=True)
-                shutil.rmtree(sockets, ignore_errors=True)
-            # A Unix socket's path is limited to about 100 bytes, which a folder in DMR_HOME could exceed.
-            sockets = self._hand_over(Path(tempfile.mkdtemp(prefix="dmr-", dir="/tmp")))
+            sockets = self._make_socket_folder()
             options = f"{_SERVER_OPTIONS} -c log_min_messages=log -c log_min_error_statement=panic -k {sockets}"
             self._run("pg_ctl", "start", "-D", self._data, "-l", self._data.parent / "log", "-o", options)
         return f"postgresql://dmr@/postgres?host={quote(str(sockets))}&port=5432"
@@ -80,6 +92,29 @@ class EmbeddedServer:
         if sockets := self._find_sockets():
             self._run("pg_ctl", "stop", "-D", self._data, "-m", "fast", check=False)
             shutil.rmtree(sockets, ignore_errors=True)
+
+    def is_listening(self) -> bool:
+        """It starts no program, so it may be asked often."""
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.settimeout(1)
+            sockets = self._find_sockets()
+            # A full queue means a server that is busy or frozen, and not one that is gone.
+            return sockets is not None and probe.connect_ex(f"{sockets}/.s.PGSQL.5432") in (0, errno.EAGAIN)
+
+    def _make_socket_folder(self) -> Path:
+        """The last one if it is still ours, so that running processes find the server again at the URL they have."""
+        record = self._folder.with_name("postgres.sockets")
+        with suppress(OSError):
+            sockets = Path(record.read_text())
+            status = sockets.lstat()
+            if (status.st_uid, status.st_mode) == (self._user.pw_uid if self._user else os.geteuid(), 0o40700):
+                for stale in sockets.glob(".s.PGSQL.*"):
+                    stale.unlink()
+                return sockets
+        # A Unix socket's path is limited to about 100 bytes, which a folder in DMR_HOME could exceed.
+        sockets = self._hand_over(Path(tempfile.mkdtemp(prefix="dmr-", dir="/tmp")))
+        record.write_text(str(sockets))
+        return sockets
 
     def _create(self) -> None:
         if not self._folder.exists():

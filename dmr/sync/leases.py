@@ -14,7 +14,7 @@ from dmr.workspace.repositories import ManagedRepository, get_repository
 FIRST_RETRY_SECONDS = 30
 MAX_RETRY_SECONDS = 3600
 # A worker that has not been heard from for this long is taken to be gone.
-WORKER_SILENCE_SECONDS = 30
+WORKER_SILENCE_SECONDS = 12
 
 
 @dataclass(frozen=True)
@@ -150,9 +150,14 @@ def record_worker(connection: Connection) -> None:
         connection,
         """
         UPDATE workspace SET worker_seen_at = now()
-        WHERE worker_seen_at IS NULL OR worker_seen_at < now() - interval '5 seconds'
+        WHERE worker_seen_at IS NULL OR worker_seen_at < now() - interval '3 seconds'
         """,
     )
+
+
+def forget_worker(connection: Connection) -> None:
+    """For a worker that is stopping. Any other records itself again within a second."""
+    execute(connection, "UPDATE workspace SET worker_seen_at = NULL")
 
 
 def is_worker_alive(connection: Connection) -> bool:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from dmr.db.pool import Database
 from dmr.foundation.errors import Unavailable
@@ -12,7 +13,7 @@ from dmr.foundation.settings import Settings
 from dmr.search.embedder import Embedder, log_embedding_failure
 from dmr.search.embedding import Embedding
 from dmr.sync.installation import follow_installation_if_due
-from dmr.sync.leases import claim_repository, record_worker
+from dmr.sync.leases import claim_repository, forget_worker, record_worker
 from dmr.sync.run import Sync
 from dmr.sync.watching import FolderWatcher
 
@@ -73,6 +74,8 @@ def run_worker(
     deadline = time.monotonic() + STOP_SECONDS
     for thread in threads:
         thread.join(max(deadline - time.monotonic(), 0))
+    with suppress(Unavailable), database.write(seconds=1) as connection:
+        forget_worker(connection)
     log("worker.stopped")
 
 

@@ -1,5 +1,6 @@
 """`dmr doctor`, `dmr backup` and `dmr restore`."""
 
+from tests.support.portal import signed_in
 from tests.support.processes import Worker
 from tests.support.site import clean_environment, run_dmr, wait_for, write_files
 
@@ -21,6 +22,8 @@ def test_the_doctor_names_each_problem_and_its_cure(site, postgres):
         site.register("acme/gone", site.folder / "gone")
         wait_for(lambda: (state := site.sync_state("acme/gone")).error and not state.syncing)
         assert "acme/gone" in problems()
+    assert "dmr worker" in problems()
+    assert "No worker is running" in signed_in(site, admin=True).get("/admin").text
     with postgres.database("template0") as url:
         assert "dmr migrate" in problems(DATABASE_URL=url)
 
