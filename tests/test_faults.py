@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shutil
 import signal
 import socket
@@ -189,3 +190,26 @@ def test_pgbouncer_in_transaction_mode_can_stand_in_front(site, serve, home, req
                 wait_for(lambda: server.call("search_docs", query="guide")["mode"] == "hybrid")
                 assert not any("error" in server.call(name, **given) for name, given in [*EVERY_CALL.items()] * 5)
         assert not worker.events("worker.failed")
+
+
+def test_one_users_half_sent_bodies_keep_nobody_else_out(site, serve):
+    server, (_, other) = serve(), site.add_user("other@example.com")
+    tokens = [site.add_token(site.user) for _ in range(4)]
+    with ExitStack() as stack:
+        stalled = [stack.enter_context(socket.create_connection(("127.0.0.1", site.settings.port))) for _ in range(16)]
+        for client, token in zip(stalled, tokens * 4, strict=True):
+            head = f"POST /api/mcp HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {token}\r\nContent-Length: 99\r\n\r\n{{"
+            client.sendall(head.encode())
+        wait_for(lambda: len(site.sql("SELECT 1 FROM tokens WHERE last_used_at IS NOT NULL")) == 4)
+        wait_for(lambda: outcome(server) == 503)
+        assert (outcome(server, tokens[0]), outcome(server, other)) == (429, "1 found")
+        [evicted], _, _ = select.select(stalled, [], [], 10)
+        assert b" 408 " in evicted.recv(100)
+    assert_nothing_leaked(site, server)
+
+
+def test_eight_quick_calls_at_once_on_one_token_all_answer(serve):
+    server = serve()
+    assert outcome(server) == "1 found"
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(outcome, [server] * 80)) == {"1 found"}

@@ -2,8 +2,10 @@
 
 import functools
 import logging
+import socket
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 import pydantic_core
@@ -19,7 +21,7 @@ from dmr.agent.protocol import Reply, answer_rpc
 from dmr.agent.rates import RateLimit
 from dmr.agent.refusals import CHALLENGE, Refusal
 from dmr.agent.rpc_error import RpcError
-from dmr.agent.slots import SlotRegistry
+from dmr.agent.slots import Slot, SlotRegistry
 from dmr.agent.tool import Call
 from dmr.callers import Caller, identify, record_use
 from dmr.foundation import threads
@@ -76,8 +78,8 @@ class Endpoint:
                 if caller.viewer.is_user
                 else f"at {find_client_address(self._settings, request.headers.get)}"
             )
-            with self._slots.hold(key):
-                status, body = self._serve(caller, key)
+            with self._slots.hold(key, caller.viewer.id) as slot:
+                status, body = self._serve(caller, slot)
         except Refusal as refusal:
             _log_refusal(refusal.status, refusal.reason)
             return _respond(refusal.status, {"error": refusal.message}, refusal.headers)
@@ -114,11 +116,12 @@ class Endpoint:
         if (request.content_length or 0) > MAX_BODY_BYTES:
             raise Refusal("too_large")
 
-    def _serve(self, caller: Caller, key: str) -> Reply:
+    def _serve(self, caller: Caller, slot: Slot) -> Reply:
+        key = slot.caller
         if request.method == "GET":
             return answer_discovery(self._start_call(caller, key))
         try:
-            body = pydantic_core.from_json(self._read_body(), allow_inf_nan=False)
+            body = pydantic_core.from_json(self._read_body(slot), allow_inf_nan=False)
         except ValueError:
             return 400, RpcError(PARSE_ERROR, "Invalid JSON body").reply(None)
         call = self._start_call(caller, key)
@@ -136,19 +139,30 @@ class Endpoint:
         charge = (lambda: None) if caller.viewer.is_user else functools.partial(self._rate.charge, key)
         return Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, charge)
 
-    def _read_body(self) -> bytes:
+    def _read_body(self, slot: Slot) -> bytes:
         # Flask cuts a chunked body at its limit without an error. Allowing one byte more shows when it was too long.
         request.max_content_length = MAX_BODY_BYTES + 1
+        if client := request.environ.get("gunicorn.socket"):
+            slot.interrupt = functools.partial(_stop_reading, client)
         try:
             with threads.deadline(self._settings.call_timeout_seconds, Refusal("body_timeout")):
                 body = request.get_data(cache=False)
         except RequestEntityTooLarge as error:
             raise Refusal("too_large") from error
         except ClientDisconnected as error:
-            raise Refusal("body_incomplete") from error
+            raise Refusal("body_timeout" if slot.was_taken else "body_incomplete") from error
+        finally:
+            slot.interrupt = None
+        if slot.was_taken:
+            raise Refusal("body_timeout")
         if len(body) > MAX_BODY_BYTES:
             raise Refusal("too_large")
         return body
+
+
+def _stop_reading(client: socket.socket) -> None:
+    with suppress(OSError):
+        client.shutdown(socket.SHUT_RD)
 
 
 def _is_discovery(switches: Switches) -> bool:
