@@ -1,6 +1,9 @@
 """The limits on one sync. Going over one fails the sync, which keeps the last good content."""
 
 import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from dmr.foundation.errors import SourceError
 from dmr.foundation.settings import Settings
@@ -13,6 +16,22 @@ class Budget:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.cancelled = threading.Event()
+        self._waiting_since: float | None = None
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Marks a wait for another server."""
+        self._waiting_since = time.monotonic()
+        try:
+            yield
+        finally:
+            self._waiting_since = None
+
+    @property
+    def seconds_waited(self) -> float:
+        """By the wait that is going on now."""
+        since = self._waiting_since
+        return 0 if since is None else time.monotonic() - since
 
     def check(self) -> None:
         """Called often by the work, so that it ends soon after it is given up on."""

@@ -74,7 +74,8 @@ class RemoteObjects:
     def fetch_trees(self, tip: ObjectID) -> None:
         self._tip = tip
         if self._access.narrow:
-            self._client = self._connect(self._access.narrow())
+            with self._budget.waiting():
+                self._client = self._connect(self._access.narrow())
         if known := self._load_trees():
             self._unpack(io.BytesIO(known), len(known))
         commits = [sha for sha, place in self._places.items() if place[0] == Commit.type_num]
@@ -171,7 +172,8 @@ class RemoteObjects:
     def _translated(self) -> Iterator[None]:
         """Raises SourceError in our own words, because a server's error could quote the token."""
         try:
-            yield
+            with self._budget.waiting():
+                yield
         except NotGitRepository as error:
             raise SourceError(_NOT_FOUND) from error
         except HTTPUnauthorized as error:

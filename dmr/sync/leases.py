@@ -27,7 +27,13 @@ class Claim:
     state: SyncState
 
 
-def claim_repository(connection: Connection, settings: Settings, repository_id: int | None = None) -> Claim | None:
+def claim_repository(
+    connection: Connection,
+    settings: Settings,
+    repository_id: int | None = None,
+    *,
+    except_origins: Collection[str] = (),
+) -> Claim | None:
     """Lease the given repository, or else the one longest due. None when there is none, or it is leased.
 
     Pages of an older compiler make a repository due, and those of a newer one keep it from being chosen.
@@ -53,6 +59,7 @@ def claim_repository(connection: Connection, settings: Settings, repository_id: 
             WHERE (lease IS NULL OR lease_expires_at < now()) AND CASE
                 WHEN %(id)s::integer IS NOT NULL THEN id = %(id)s
                 WHEN withdrawn OR index_version > %(version)s OR retry_at > now() THEN false
+                WHEN source ^@ ANY(%(prefixes)s::text[]) THEN false
                 WHEN lease IS NULL THEN sync_due_at <= now()
                     OR (index_version < %(version)s AND (sync_failures = 0 OR attempted_version < %(version)s))
                 ELSE lease_expires_at < now() - make_interval(
@@ -74,6 +81,7 @@ def claim_repository(connection: Connection, settings: Settings, repository_id: 
         abandoned="A worker stopped in the middle of its sync, perhaps for lack of memory.",
         first=FIRST_RETRY_SECONDS,
         most=MAX_RETRY_SECONDS,
+        prefixes=[f"{origin}/" for origin in except_origins],
     )
     if name is None:
         return None
@@ -132,11 +140,14 @@ def request_sync(connection: Connection, repository_id: int) -> None:
 
 
 def request_syncs(connection: Connection, urls: Collection[str], github_id: int | None) -> None:
-    """Of every repository that is read from one of the URLs, whatever its name and ref."""
+    """Of every repository that is read from one of the URLs, whatever its name and ref.
+
+    They are dated back, so that they go before those that are only due for a poll.
+    """
     execute(
         connection,
         """
-        UPDATE repositories SET sync_due_at = least(sync_due_at, now())
+        UPDATE repositories SET sync_due_at = least(sync_due_at, now() - interval '1 day')
         WHERE %(github_id)s IN (github_id, version_of)
            OR regexp_replace(lower(source), '[.]git$', '') = ANY(%(urls)s)
         """,

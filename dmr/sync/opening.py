@@ -41,7 +41,8 @@ def open_source(
             decrypt_token(settings, repository.source, credential.encrypted_token), user=repository.git_user
         )
     elif repository.app_id and (installation := get_installation(settings)).serves(repository.source):
-        access = Access(installation.get_token(), partial(installation.create_narrow_token, repository.app_id))
+        with budget.waiting():
+            access = Access(installation.get_token(), partial(installation.create_narrow_token, repository.app_id))
     return GitSource(RemoteObjects(repository.source, access, budget, load_trees), repository.ref, budget)
 
 

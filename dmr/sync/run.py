@@ -32,6 +32,12 @@ from dmr.workspace.repositories import note_synced
 
 TIDY_AFTER_FILES = 10
 ANALYZE_AFTER_FILES = 1000
+# A sync that has waited this long for its remote is stalled, and uses nothing that others need.
+STALLED_SECONDS = 0.5
+MAX_PUBLISHING = 3
+
+# Publishing holds a connection for long, and any number of stalled syncs may wake at once.
+_publishing = threading.BoundedSemaphore(MAX_PUBLISHING)
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,10 @@ class Sync:
         self._budget = Budget(settings)
         # The files compiled so far, and how many there are.
         self._progress = (0, 0)
+
+    @property
+    def is_stalled(self) -> bool:
+        return self._budget.seconds_waited > STALLED_SECONDS
 
     def run(self, *, progress: Progress = lambda done, total: None, stop: threading.Event | None = None) -> Outcome:
         """A failure is recorded and returned. A sync that is stopped or interrupted is left due."""
@@ -129,7 +139,7 @@ class Sync:
         with closing(Changes()) as changes:
             recompilation = Recompilation(self._database, repository.id, stored, self._budget)
             recompilation.fill_changes(self._sandbox, changes)
-            with self._database.write(seconds=self._settings.sync_timeout_seconds) as connection:
+            with _publishing, self._database.write(seconds=self._settings.sync_timeout_seconds) as connection:
                 link_digest = self._publish(connection, stored, changes, recompilation.layout)
                 self._check_lease(connection)
                 recount_embedded(connection, repository.id)
@@ -157,7 +167,7 @@ class Sync:
                     raise
                 return self._finish_unchanged(commit)
             trees = source.export_trees()
-            with database.write(seconds=self._settings.sync_timeout_seconds) as connection:
+            with _publishing, database.write(seconds=self._settings.sync_timeout_seconds) as connection:
                 self._store_trees(connection, trees)
                 self._record_success(connection, commit, self._publish(connection, stored, changes, comparison.layout))
             try:

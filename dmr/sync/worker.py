@@ -12,16 +12,15 @@ from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import Settings
 from dmr.search.embedder import Embedder, log_embedding_failure
 from dmr.search.embedding import Embedding
+from dmr.sync.dispatching import Dispatcher
 from dmr.sync.installation import follow_installation_if_due
-from dmr.sync.leases import claim_repository, forget_worker, record_worker
-from dmr.sync.run import Sync
+from dmr.sync.leases import forget_worker, record_worker
+from dmr.sync.run import MAX_PUBLISHING
 from dmr.sync.watching import FolderWatcher
 
-# Repositories synced at once, so that one slow remote does not hold up the rest.
-SYNC_THREADS = 3
 # One for each publishing sync, one for embedding, and one that is always free to renew leases.
-CONNECTIONS = SYNC_THREADS + 2
-IDLE_SECONDS = 1.0
+CONNECTIONS = MAX_PUBLISHING + 2
+IDLE_SECONDS = 0.5
 RETRY_SECONDS = 3.0
 EMBEDDING_RETRY_SECONDS = 30.0
 STOP_SECONDS = 8.0
@@ -39,13 +38,6 @@ def run_worker(
     *,
     watch: bool = False,
 ) -> None:
-    def sync_next() -> bool:
-        with database.write() as connection:
-            claim = claim_repository(connection, settings)
-        if claim:
-            Sync(database, settings, sandbox, claim).run(stop=stop)
-        return claim is not None
-
     def beat() -> None:
         sandbox.stop_idle(keep=0)
         with database.write() as connection:
@@ -59,7 +51,8 @@ def run_worker(
             return not stop.wait(EMBEDDING_RETRY_SECONDS)
 
     embedding = Embedding(database, embedder)
-    chores: list[Chore] = [beat, *[sync_next] * SYNC_THREADS]
+    dispatcher = Dispatcher(database, settings, sandbox, stop)
+    chores: list[Chore] = [beat, dispatcher.start_next]
     if embedder.enabled:
         chores.append(embed)
     if settings.github_app_id:
@@ -73,6 +66,8 @@ def run_worker(
     stop.wait()
     deadline = time.monotonic() + STOP_SECONDS
     for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+    for thread in dispatcher.threads:
         thread.join(max(deadline - time.monotonic(), 0))
     with suppress(Unavailable), database.write(seconds=1) as connection:
         forget_worker(connection)

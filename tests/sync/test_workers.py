@@ -139,3 +139,16 @@ def test_a_watching_worker_picks_up_edits_to_a_folder(site):
         wait_for(lambda: worker.events("sync.finished"))
         write_files(site.folder / "acme/docs", {"a.md": None, "new/b.md": "beta"})
         wait_for(lambda: site.paths() == ["new/b.md"])
+
+
+def test_remotes_that_hang_do_not_hold_up_a_webhook(site, remote):
+    over = threading.Event()
+    with LoopbackServer(lambda request: (over.wait(120), (500, {}, b""))[1]) as silent:
+        for number in range(60):
+            site.register(f"slow/r{number}", f"{silent.origin}/{number}.git")
+        with Worker(site):
+            wait_for(lambda: len(silent.requests) >= 12)
+            push(site, remote, "new")
+            wait_for(lambda: site.find("new"))
+            assert len(silent.requests) < 16 and not site.sql("SELECT 1 FROM repositories WHERE sync_failures > 0")
+        over.set()
