@@ -49,15 +49,15 @@ def test_changing_a_password_ends_other_sessions(site):
 
 def test_an_invitation_works_once_and_a_reset_expires(site):
     admin, invited = signed_in(site, "admin@example.com", admin=True), Visitor(site)
-    link = secret_in(admin.post("/admin/users", email="new@example.com")).removeprefix(site.settings.origin)
-    assert invited.get(link).status_code == 200
-    assert invited.post(link, password="another password", again="differs").status_code == 400
-    invited.post(link, **NEW)
+    link = secret_in(admin.post("/admin/users", email="new@example.com"))
+    assert "new@example.com" in invited.post("/sign-in/link", link=link, look="").text
+    assert invited.post("/sign-in/link", link=link, password="another password", again="differs").status_code == 400
+    invited.post("/sign-in/link", link=link, **NEW)
     assert invited.signed_in
-    assert Visitor(site).post(link, **NEW).status_code == 404
+    assert Visitor(site).post("/sign-in/link", link=link, **NEW).status_code == 404
     reset = secret_in(admin.post("/admin/users/link", user="new@example.com"))
     site.sql("UPDATE sign_in_links SET expires_at = now()")
-    assert invited.get(reset.removeprefix(site.settings.origin)).status_code == 404
+    assert invited.post("/sign-in/link", link=reset, **NEW).status_code == 404
 
 
 def test_every_unsafe_route_needs_a_csrf_token(site):
