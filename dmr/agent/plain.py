@@ -11,8 +11,10 @@ from dmr.agent.protocol import Reply
 from dmr.agent.refusals import Refusal
 from dmr.agent.tool import Call
 from dmr.agent.tools import TOOLS
-from dmr.agent.tools.doccupine import GET_DOC, LIST_DOCS, SEARCH_DOCS
+from dmr.agent.tools.get_doc import GET_DOC
+from dmr.agent.tools.list_docs import LIST_DOCS
 from dmr.agent.tools.okf import VALIDATE_OKF_DOCUMENT
+from dmr.agent.tools.search_docs import SEARCH_DOCS
 from dmr.foundation.errors import InvalidArgument, NotFound, TooLarge, Unavailable
 
 MAX_PARAMS_BYTES = 8192

@@ -8,7 +8,8 @@ from mcp_types.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS
 from dmr.agent.calls import call_tool
 from dmr.agent.rpc_error import RpcError
 from dmr.agent.tool import Call
-from dmr.agent.tools.doccupine import GET_DOC, LIST_DOCS, MAX_LISTED_PAGES
+from dmr.agent.tools.get_doc import GET_DOC
+from dmr.agent.tools.list_docs import LIST_DOCS, MAX_LISTED_PAGES
 from dmr.catalog import URI_SCHEME
 from dmr.foundation.errors import Unavailable
 

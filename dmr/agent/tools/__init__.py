@@ -1,9 +1,11 @@
 """The tool registry. To add a tool, write its schema and its function, and list it here."""
 
-from dmr.agent.tools.doccupine import GET_DOC, LIST_DOCS, SEARCH_DOCS
+from dmr.agent.tools.get_doc import GET_DOC
 from dmr.agent.tools.get_document import GET_DOCUMENT
+from dmr.agent.tools.list_docs import LIST_DOCS, MAX_LISTED_PAGES
 from dmr.agent.tools.okf import GET_OKF_GUIDELINES, VALIDATE_OKF_DOCUMENT
 from dmr.agent.tools.repositories import GET_REPOSITORY, LIST_REPOSITORIES
+from dmr.agent.tools.search_docs import SEARCH_DOCS
 from dmr.agent.tools.search_documents import SEARCH_DOCUMENTS
 
 TOOLS = {
