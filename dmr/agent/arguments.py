@@ -20,16 +20,20 @@ class Arguments(Schema):
     @pre_load
     def _drop_empty_optionals(self, data: Any, **_: Any) -> Any:
         """Clients send "" or null for an argument that they mean to leave out."""
-        known = ((name, data[name]) for name in self.fields if name in data)
-        return {name: value for name, value in known if self.fields[name].required or value not in (None, "")}
+        required = self._required
+        return {key: value for key, value in data.items() if key in required or value not in (None, "")}
+
+    @functools.cached_property
+    def _required(self) -> set[str]:
+        return {name for name, field in self.fields.items() if field.required}
 
 
 class Text(fields.String):
     """A string with NUL characters removed. Postgres refuses them, and no stored text has one to match."""
 
-    def __init__(self, description: str, *, longest: int | None = 1024, required: bool = False) -> None:
+    def __init__(self, description: str, *, longest: int | None = 1024, required: bool = False, **options: Any) -> None:
         limit = validate.Length(max=longest, error="Must be at most {max} characters.") if longest else None
-        super().__init__(required=required, validate=limit, metadata={"description": description})
+        super().__init__(required=required, validate=limit, metadata={"description": description}, **options)
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> str:
         return super()._deserialize(value, attr, data, **kwargs).replace("\x00", "")
@@ -51,8 +55,28 @@ class Clamped(fields.Integer):
 
 
 class Flag(fields.Boolean):
-    def __init__(self, description: str) -> None:
-        super().__init__(load_default=False, metadata={"description": description})
+    def __init__(self, description: str, **options: Any) -> None:
+        super().__init__(**{"load_default": False, **options}, metadata={"description": description})
+
+
+def offset_argument() -> Clamped:
+    return Clamped("Where to start: the nextOffset of the previous call.", default=0, least=0, most=10**8)
+
+
+def path_argument() -> Text:
+    return Text("Only this folder, file or glob: from the root of `repository` if that is given, else owner/name/….")
+
+
+def language_argument() -> Text:
+    return Text("Only pages in this language, such as de.")
+
+
+def version_argument() -> Text:
+    return Text("Only pages of this version, as list_repositories names it.")
+
+
+def label_argument(label: str) -> Text:
+    return Text(f"Only pages with exactly this {label}.")
 
 
 def source_argument() -> Flag:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from dmr.agent.refusals import UNAVAILABLE_MESSAGE
 from dmr.agent.rendering import render
 from dmr.agent.tool import Call, Result, Tool
 from dmr.agent.untrusted import NOTICE, clean, fence
-from dmr.foundation.errors import ProductError, TimedOut, Unavailable
+from dmr.foundation.errors import NotFound, ProductError, TimedOut, Unavailable
 from dmr.foundation.logs import log, log_failure
 
 
@@ -37,7 +37,7 @@ def call_tool(call: Call, tool: Tool, given: Mapping[str, Any] | None) -> Answer
         outcome = "timeout" if isinstance(error, TimedOut) else "unavailable"
         answer = _failure(Unavailable.code, UNAVAILABLE_MESSAGE)
     except ProductError as error:
-        answer = _failure(error.code, str(error))
+        answer = _failure(error.code, str(error), error.suggestions if isinstance(error, NotFound) else ())
     except BadArguments:
         raise
     except Exception as error:
@@ -60,8 +60,13 @@ def _present(result: Result) -> Answer:
     data = clean(result.data)
     shown = render(data if result.fenced is None else clean(result.fenced))
     text = f"{result.guidance}\n\n{fence(shown)}" if shown else result.guidance
-    return Answer({**data, **result.server_fields, "notice": NOTICE}, text)
+    # Some clients show the model only this form, so it has the notice first and the guidance too.
+    return Answer({"notice": NOTICE, "guidance": result.guidance, **data, **result.server_fields}, text)
 
 
-def _failure(code: str, message: str) -> Answer:
-    return Answer({"error": code, "message": message}, message, code)
+def _failure(code: str, message: str, suggestions: Sequence[str] = ()) -> Answer:
+    if not suggestions:
+        return Answer({"error": code, "message": message}, message, code)
+    offered = clean({"suggestions": list(suggestions)})
+    structured = {"notice": NOTICE, "error": code, "message": message, **offered}
+    return Answer(structured, f"{message}\n\n{fence(render(offered))}", code)

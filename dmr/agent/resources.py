@@ -33,7 +33,9 @@ def read_resource(call: Call, uri: str) -> dict[str, Any]:
     is_list = uri == LIST["uri"]
     answer = call_tool(call, *((LIST_DOCS, {"limit": MAX_LISTED_PAGES}) if is_list else (GET_DOC, {"path": uri})))
     if answer.error:
-        raise RpcError(INTERNAL_ERROR if answer.error == Unavailable.code else INVALID_PARAMS, answer.text)
+        raise RpcError(
+            INTERNAL_ERROR if answer.error == Unavailable.code else INVALID_PARAMS, answer.structured["message"]
+        )
     beside = dict(answer.structured)
     value = beside.pop("content")
     if is_list:

@@ -43,8 +43,12 @@ class Call:
         finally:
             self.lanes.release()
 
+    @property
+    def origin(self) -> str:
+        return self.services.settings.origin
+
     def url(self, repository: str, route: str = "") -> str:
-        return self.services.settings.origin + page_path(repository, route)
+        return self.origin + page_path(repository, route)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ _UNSEEN = re.compile(
     "\ud800-\udfff\ufe00-\ufe0f\U000e0000-\U000e0fff"  # surrogates, variation selectors and tags
     "]"
 )
-_PATH_KEYS = ("path", "uri", "supersededBy")
+_PATH_KEYS = ("path", "uri", "id", "supersededBy", "previous", "next", "linkedFrom", "suggestions")
 _PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _MARKER = re.compile(rf"<\s*+/?\s*+{FENCE}(?:[^<>\n]{{0,64}}>)?", re.IGNORECASE)
 
@@ -77,6 +77,8 @@ def _spell_out(key: str, value: Any) -> Any:
 
     Ordinary file names have them: many emoji end in the variation selector U+FE0F.
     """
+    if key in _PATH_KEYS and isinstance(value, list):
+        return [_spell_out(key, item) for item in value]
     if key in _PATH_KEYS and isinstance(value, str):
         return _UNSEEN.sub(lambda unseen: quote(unseen[0], errors="ignore"), value)
     return value

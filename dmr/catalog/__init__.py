@@ -6,7 +6,7 @@ The edges may import this module and nothing inside the package, which import-li
 from dmr.catalog.folders import Outline, list_ancestors
 from dmr.catalog.html import store_html
 from dmr.catalog.links import Targets
-from dmr.catalog.naming import URI_SCHEME, normalise_path
+from dmr.catalog.naming import URI_SCHEME, Named, normalise_path
 from dmr.catalog.navigation import Twin
 from dmr.catalog.reader import Reader
 from dmr.catalog.repositories import Repository
@@ -27,6 +27,7 @@ __all__ = [
     "Filters",
     "Highlighter",
     "Hit",
+    "Named",
     "Outline",
     "Reader",
     "Repository",

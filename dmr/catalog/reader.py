@@ -2,11 +2,10 @@
 
 from dmr.catalog.folders import FolderReads
 from dmr.catalog.html import HtmlReads
-from dmr.catalog.links import LinkReads
 from dmr.catalog.naming import NamedPageReads
 from dmr.catalog.navigation import NavigationReads
 from dmr.catalog.searching import SearchReads
 
 
-class Reader(NamedPageReads, FolderReads, NavigationReads, LinkReads, HtmlReads, SearchReads):
+class Reader(NamedPageReads, FolderReads, NavigationReads, HtmlReads, SearchReads):
     """`Reader(connection, viewer)` reads what that viewer may see. What is hidden is exactly like what is absent."""

@@ -1,5 +1,7 @@
 """The product's errors. Each has a fixed code and a message that is safe to show to whoever caused it."""
 
+from collections.abc import Sequence
+
 
 class ProductError(Exception):
     code = "error"
@@ -16,6 +18,11 @@ class InvalidArgument(ProductError):
 
 class NotFound(ProductError):
     code = "not_found"
+
+    def __init__(self, message: str = "", *, field: str | None = None, suggestions: Sequence[str] = ()) -> None:
+        """Unlike the message, `suggestions` may be repository text."""
+        super().__init__(message, field=field)
+        self.suggestions = suggestions
 
 
 class TooLarge(ProductError):

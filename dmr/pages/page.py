@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from dmr.foundation.errors import NotFound
-from dmr.pages.anchors import Anchors
-
 # Raise it whenever the same file would give another page, passage or term. Workers then compile stored pages again.
 COMPILER_VERSION = 2
 # The dialect of a page that could not be parsed, whose text is shown as it is.
@@ -77,22 +74,6 @@ class Page:
         """The first heading, if it only repeats the title."""
         first = next(iter(self.headings), None)
         return first if first and first.depth == 1 and first.text == self.title else None
-
-    def read_section(self, wanted: str) -> str:
-        """From the heading with that slug or text to the next one as high. Raises NotFound."""
-        wanted = wanted.strip()
-        names = (wanted.casefold(), wanted.lstrip("# ").casefold())
-        matching = [each for each in self.headings if each.slug == wanted.lstrip("#")] or [
-            each for each in self.headings if each.text.casefold() in names or each.slug in names
-        ]
-        if not matching:
-            slug = Anchors(((each.text, each.slug) for each in self.headings), {}).find(wanted)
-            matching = [each for each in self.headings if each.slug == slug]
-        if not matching:
-            raise NotFound("The document has no such section. Read it without `section` to see its headings.")
-        start = matching[0]
-        ends = (each.line for each in self.headings if each.line > start.line and each.depth <= start.depth)
-        return "\n".join(self.text.split("\n")[start.line : next(ends, None)])
 
 
 @dataclass(frozen=True, kw_only=True)

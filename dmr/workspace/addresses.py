@@ -32,15 +32,21 @@ class Place(NamedTuple):
     docs: str | None = None
 
 
+def split_forge_page(url: str) -> tuple[str, str, list[str]] | None:
+    """The repository's URL, the kind of page, and the segments of its ref and path."""
+    page = _FORGE_PAGE.fullmatch(url)
+    return (page[1], page[2], unquote(page[3]).split("/")) if page else None
+
+
 def list_places(source: str) -> list[Place]:
     """What an address that was pasted from a forge may mean, best first. A branch's name may hold slashes."""
-    if not (page := _FORGE_PAGE.fullmatch(source)):
+    if not (split := split_forge_page(source)):
         return [Place(source)]
-    parts = unquote(page[3]).split("/")
-    is_file = page[2] == "blob" or (len(parts) > 1 and is_page_name(parts[-1]))
+    url, kind, parts = split
+    is_file = kind == "blob" or (len(parts) > 1 and is_page_name(parts[-1]))
     folders = parts[:-1] if is_file and len(parts) > 1 else parts
     counts = range(1, min(len(folders), MAX_REF_PARTS) + 1)
-    return [*(Place(page[1], "/".join(folders[:n]), "/".join(folders[n:]) or None) for n in counts), Place(source)]
+    return [*(Place(url, "/".join(folders[:n]), "/".join(folders[n:]) or None) for n in counts), Place(source)]
 
 
 def is_name(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dmr.pages.sections import read_section
 from tests.support.sites import Built
 
 CONF = {"conf.py": "project = 'Locks'\nextlinks = {'issue': ('https://a.example/%s', '#%s')}\nrelease = compute()"}
@@ -103,7 +104,7 @@ def test_roles_lead_to_pages_labels_and_definitions():
     )
     named = ["b.rst", "b.rst#install", "b.rst#locks.Door", "b.rst#locks.Door.open", "b.rst#envvar-KEY"]
     assert built.targets("a.rst") == [*named, None, ""]
-    assert built.pages["b.rst"].read_section("Door.open").startswith("### `Door.open`")
+    assert read_section(built.pages["b.rst"], "Door.open").startswith("### `Door.open`")
 
 
 def test_toctrees_give_the_order():

@@ -1,35 +1,151 @@
 """get_doc. As in Doccupine, its value stands under `content`."""
 
-from dmr.agent.arguments import Arguments, Text, source_argument
-from dmr.agent.tool import Call, Result, Tool
-from dmr.agent.tools.fields import locate
-from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
+import posixpath
+from typing import Any
+
+from dmr.agent.arguments import Arguments, Clamped, Flag, Text, offset_argument, source_argument
+from dmr.agent.parts import cut_part
+from dmr.agent.tool import Call, Result, Tool, format_time
+from dmr.agent.tools.fields import locate, name_page, offer_more, warn_of, without_empty
+from dmr.agent.untrusted import MAX_TEXT_CHARACTERS
+from dmr.catalog import URI_SCHEME, Named, Reader, Repository
+from dmr.foundation.errors import InvalidArgument, NotFound
+from dmr.okf.lifecycle import is_stale
+from dmr.pages.page import StoredPage
+from dmr.pages.sections import measure_sections, read_section
+
+MAX_HEADINGS = 500
+MAX_LINKING_PAGES = 10
+MAX_FOLDER_ENTRIES = 200
 
 
 class GetDocArguments(Arguments):
-    path = Text("A path or uri from search_docs or list_docs: owner/name/docs/setup.md.", longest=2048, required=True)
+    path = Text(
+        "A path, uri or URL from any result or page, with #anchor for one section.", longest=2048, required=True
+    )
+    section = Text("Read only this section: a heading's anchor, its text, or how that begins.")
+    linked_from = Text(
+        "The path of the page on which `path` is a link. It then works as written.", longest=2048, data_key="from"
+    )
+    outline = Flag("Give the headings with each section's size, in place of the text.")
+    offset = offset_argument()
+    max_characters = Clamped(
+        "How much text to return, at most 100000.", default=MAX_TEXT_CHARACTERS, most=MAX_TEXT_CHARACTERS
+    )
     source = source_argument()
 
 
-def get_doc(call: Call, *, path: str, source: bool) -> Result:
+def get_doc(
+    call: Call,
+    *,
+    path: str,
+    outline: bool,
+    offset: int,
+    max_characters: int,
+    source: bool,
+    section: str | None = None,
+    linked_from: str | None = None,
+) -> Result:
     with call.read() as reader:
-        page = reader.get_named_page(path)
-        text = reader.get_source(page) if source else page.text
-    body = clean_text(text)
-    cut = len(body) > MAX_TEXT_CHARACTERS
-    value = {"name": page.title, **locate(page), "content": body[:MAX_TEXT_CHARACTERS]}
-    url = {"url": call.url(page.repository, page.route)}
-    guidance = "One page."
-    if cut:
-        guidance += f" It is cut at {MAX_TEXT_CHARACTERS:,} characters. get_document reads the rest, with `offset`."
-    return Result({"content": value, **url}, guidance, {"truncated": cut}, fenced=value | url)
+        found = _follow(call, reader, path, linked_from) if linked_from else reader.get_named_page(path, call.origin)
+        if isinstance(found, Result):
+            return found
+        page, section = found.page, section or found.anchor
+        text = read_text(reader, page, section, source=source)
+        successor = reader.find_successor(reader.get_repository(page.repository), page) if page.status else None
+        # A section or a later part comes without them, so that it costs little more than its text.
+        around = {} if section or offset else _describe_surroundings(reader, page)
+
+    stale = is_stale(page.stale_after)
+    facts = {"url": call.url(page.repository, page.route)} | without_empty(
+        status=page.status,
+        stale=stale,
+        supersededBy=successor and name_page(successor),
+        updatedAt=format_time(page.updated_at),
+        **around,
+    )
+    warnings = warn_of(page.status, stale=stale, has_successor=successor is not None)
+    value: dict[str, Any] = {"name": page.title, **locate(page)}
+    if outline:
+        headings = {"headings": _describe_headings(page)}
+        cut = f" Only its first {MAX_HEADINGS} headings are listed." * (len(page.headings) > MAX_HEADINGS)
+        guidance = f"The outline of a page of {len(page.text):,} characters. `section` reads one.{cut}{warnings}"
+        return Result({"content": value, **facts, **headings}, guidance, fenced=value | facts | headings)
+    part = cut_part(text, offset, max_characters)
+    cut = f" It is cut at {part.next_offset:,} characters." if part.next_offset else ""
+    return Result(
+        {"content": value | {"content": part.text}, **facts},
+        f"One {'section' if section else 'page'}.{cut}{offer_more(part.next_offset)}{warnings}",
+        {"truncated": part.next_offset is not None} | without_empty(nextOffset=part.next_offset),
+        fenced=value | {"content": part.shown} | facts,
+    )
+
+
+def read_text(reader: Reader, page: StoredPage, section: str | None, *, source: bool) -> str:
+    if source and section:
+        raise InvalidArgument("`section` cuts the page's text, and not its file. Leave out `section` or `source`.")
+    return reader.get_source(page) if source else read_section(page, section) if section else page.text
+
+
+def _follow(call: Call, reader: Reader, written: str, linked_from: str) -> Named | Result:
+    """The page that a link leads to, or the listing of a folder."""
+    try:
+        origin = reader.get_named_page(linked_from, call.origin).page
+    except NotFound as error:
+        raise NotFound(f"`from` must name one page. {error}", suggestions=error.suggestions) from None
+    repository = reader.get_repository(origin.repository)
+    target = reader.follow_link(repository, origin, written)
+    if target.kind == "page" and (page := reader.find_page(repository, path=target.path)):
+        # As in a browser, a link whose anchor is gone still opens its page.
+        try:
+            read_section(page, target.anchor)
+        except NotFound:
+            return Named(page)
+        return Named(page, target.anchor)
+    if target.kind == "folder":
+        return _list_folder(call, reader, repository, target.path)
+    try:
+        return reader.get_named_page(written, call.origin)
+    except NotFound:
+        if target.kind in ("image", "file"):
+            raise NotFound("That link leads to a file that is no page of the documentation.") from None
+        raise
+
+
+def _list_folder(call: Call, reader: Reader, repository: Repository, folder: str) -> Result:
+    subfolders = reader.get_outline(repository).children.get(folder, [])
+    pages = reader.list_folder(repository, folder, offset=0, limit=MAX_FOLDER_ENTRIES + 1)
+    lines = [*(f"- {repository.name}/{each}/" for each in subfolders), *(f"- {name_page(x)}: {x.title}" for x in pages)]
+    path = posixpath.join(repository.name, folder)
+    value = {"name": folder, "path": path, "uri": URI_SCHEME + path, "content": "\n".join(lines[:MAX_FOLDER_ENTRIES])}
+    url = {"url": call.url(repository.name, folder and f"{folder}/")}
+    guidance = "The link leads to a folder. list_docs lists more of it, with `path` and `depth`."
+    return Result({"content": value, **url}, guidance, {"truncated": len(lines) > MAX_FOLDER_ENTRIES}, value | url)
+
+
+def _describe_surroundings(reader: Reader, page: StoredPage) -> dict[str, Any]:
+    previous, following = reader.find_adjacent(page)
+    twins = (each for each in reader.list_twins(page) if name_page(each) != name_page(page))
+    return {
+        "previous": previous and name_page(previous),
+        "next": following and name_page(following),
+        "variants": [without_empty(path=name_page(x), language=x.language, version=x.version) for x in twins],
+        "linkedFrom": [name_page(each) for each in reader.list_linking_pages(page, limit=MAX_LINKING_PAGES)],
+    }
+
+
+def _describe_headings(page: StoredPage) -> list[dict[str, Any]]:
+    return [
+        {"depth": heading.depth, "text": heading.text, "slug": heading.slug, "characters": size}
+        for heading, size in zip(page.headings[:MAX_HEADINGS], measure_sections(page), strict=False)
+    ]
 
 
 GET_DOC = Tool(
     "get_doc",
     "Read a page",
-    "Reads a whole page by the path or uri that search_docs or list_docs gave. For one section, the frontmatter,"
-    " or whether the page is stale, use get_document.",
+    "Reads a page, or one section of it, by any path or link from a result or a page. For a long page, ask for its"
+    " `outline` first. To follow a link, give it as written, with `from`.",
     GetDocArguments,
     get_doc,
 )

@@ -1,12 +1,12 @@
 """get_document."""
 
 from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument, source_argument
+from dmr.agent.parts import cut_part
 from dmr.agent.tool import Call, Result, Tool, format_time
-from dmr.agent.untrusted import MAX_TEXT_CHARACTERS, clean_text
-from dmr.foundation.errors import InvalidArgument
+from dmr.agent.tools.fields import warn_of, without_empty
+from dmr.agent.tools.get_doc import MAX_HEADINGS, read_text
+from dmr.agent.untrusted import MAX_TEXT_CHARACTERS
 from dmr.okf.lifecycle import derive_trust, is_stale
-
-MAX_HEADINGS = 500
 
 
 class GetDocumentArguments(Arguments):
@@ -32,14 +32,11 @@ def get_document(
 ) -> Result:
     with call.read() as reader:
         found = reader.get_repository(repository)
-        document = reader.get_page(found, path)
+        document, anchor = reader.get_named_page(path, call.origin, found)
         successor = reader.find_successor(found, document)
-        if source and section:
-            raise InvalidArgument("`section` cuts the page's text, and not its file. Leave out `section` or `source`.")
-        text = reader.get_source(document) if source else document.text
-    # Offsets count cleaned characters, so that pages join up exactly.
-    body = clean_text(document.read_section(section) if section else text)
-    end = offset + max_characters
+        previous, following = reader.find_adjacent(document)
+        part = cut_part(read_text(reader, document, section or anchor, source=source), offset, max_characters)
+
     stale = is_stale(document.stale_after)
     data = {
         "repository": found.name,
@@ -52,9 +49,9 @@ def get_document(
         "reserved": document.reserved,
         "frontmatter": document.frontmatter,
         "headings": [{"depth": h.depth, "text": h.text, "slug": h.slug} for h in document.headings[:MAX_HEADINGS]],
-        "body": body[offset:end],
-        "bodyTruncated": end < len(body),
-        "nextOffset": end if end < len(body) else None,
+        "body": part.text,
+        "bodyTruncated": part.next_offset is not None,
+        "nextOffset": part.next_offset,
         "url": call.url(found.name, document.route),
         "githubUrl": found.github_url(document.file),
         "updatedAt": format_time(document.updated_at),
@@ -62,24 +59,17 @@ def get_document(
         "stale": stale,
         "trust": derive_trust(document.frontmatter),
         "supersededBy": successor.path if successor else None,
-    }
-    notes = {
-        "One document.": True,
-        f"The body is cut. Call again with offset {end} for more, or ask for one section.": end < len(body),
-        "It is past its review date, so check it before relying on it.": stale,
-        "It is a draft.": document.status == "draft",
-        "It is deprecated.": document.status == "deprecated",
-        "Read the page in supersededBy instead.": successor is not None,
-    }
-    return Result(data, " ".join(note for note, applies in notes.items() if applies))
+    } | without_empty(previous=previous and previous.path, next=following and following.path)
+    cut = f" The body is cut. Call again with offset {part.next_offset} for more, or ask for one section."
+    warnings = warn_of(document.status, stale=stale, has_successor=successor is not None)
+    return Result(data, f"One document.{cut * bool(part.next_offset)}{warnings}", fenced=data | {"body": part.shown})
 
 
 GET_DOCUMENT = Tool(
     "get_document",
     "Read a document",
-    "Reads a document by repository and path, with its frontmatter, headings, and whether it is stale or"
-    " superseded. Pick it after search_documents or get_repository, or to read one section or page of a long"
-    " document.",
+    "Reads a document by repository and path, with its frontmatter and all its headings. Pick it to edit a"
+    " document. To read one, get_doc costs less.",
     GetDocumentArguments,
     get_document,
 )
