@@ -6,7 +6,7 @@ from typing import Any
 
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
-from marshmallow import EXCLUDE, Schema, ValidationError, fields, pre_load, validate
+from marshmallow import EXCLUDE, Schema, ValidationError, fields, missing, pre_load, validate
 
 
 class BadArguments(Exception):
@@ -45,8 +45,8 @@ class Clamped(fields.Integer):
     The JSON Schema states no minimum or maximum, or clients would refuse such a call themselves.
     """
 
-    def __init__(self, description: str, *, default: int, least: int = 1, most: int = 2**31 - 1) -> None:
-        super().__init__(load_default=default, metadata={"description": description})
+    def __init__(self, description: str, *, default: int | None, least: int = 1, most: int = 2**31 - 1) -> None:
+        super().__init__(load_default=missing if default is None else default, metadata={"description": description})
         self._range = (least, most)
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> int:

@@ -10,7 +10,7 @@ from dmr.catalog.naming import URI_SCHEME, Named, normalise_path
 from dmr.catalog.navigation import Twin
 from dmr.catalog.reader import Reader
 from dmr.catalog.repositories import Repository
-from dmr.catalog.searching import Filters
+from dmr.catalog.selecting import Filters
 from dmr.catalog.urls import ROOT_FOLDER, page_path
 from dmr.search.facets import FIELDS as FACET_FIELDS
 from dmr.search.hits import Hit

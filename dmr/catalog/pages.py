@@ -85,19 +85,6 @@ class PageReads(RepositoryReads):
         """By path."""
         return self._entries("WHERE r.id = %(id)s ORDER BY d.path LIMIT %(limit)s", id=repository.id, limit=limit)
 
-    def list_all_entries(self, *, containing: str, offset: int, limit: int) -> list[PageEntry]:
-        """Those whose owner/name/path holds `containing`, by repository and path."""
-        return self._entries(
-            """
-            WHERE strpos(r.name || '/' || d.path, %(containing)s) > 0
-            ORDER BY lower(r.name), d.path
-            OFFSET %(offset)s LIMIT %(limit)s
-            """,
-            containing=containing,
-            offset=offset,
-            limit=limit,
-        )
-
     def find_successor(self, repository: Repository, page: StoredPage) -> PageEntry | None:
         """The page that replaces a deprecated one, when it names one that exists."""
         paths = list_successor_paths(page.frontmatter, page.path, repository.docs_folder, repository.okf_version)

@@ -34,7 +34,7 @@ class Repository:
 
 
 class RepositoryReads(Reads):
-    def list_repositories(self, *, limit: int | None = None, name: str | None = None) -> list[Repository]:
+    def list_repositories(self, *, name: str | None = None) -> list[Repository]:
         return self._all(
             Repository,
             """
@@ -46,11 +46,19 @@ class RepositoryReads(Reads):
                -- Those that were found to have no documentation are not worth listing.
                OR (%(name)s::text IS NULL AND (documents > 0 OR synced_at IS NULL))
             ORDER BY lower(name)
-            LIMIT %(limit)s
             """,
             name=name,
-            limit=limit,
         )
+
+    def list_languages_and_versions(self) -> dict[int, list[tuple[str | None, str | None]]]:
+        """By the id of each repository that has any, the default first."""
+        query = """
+            SELECT r.id, l.variants
+            FROM visible_repositories(%(viewer)s) r
+            JOIN layouts l ON l.repository_id = r.id
+            WHERE json_array_length(l.variants) > 0
+        """
+        return {key: [(language, version) for language, version, _ in found] for key, found in self._rows(query)}
 
     def get_repository(self, name: str) -> Repository:
         """A hidden repository is not found, exactly like one that does not exist."""

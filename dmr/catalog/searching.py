@@ -1,22 +1,14 @@
 """Searches for a viewer. The ranking itself is in dmr.search."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from dmr.catalog.repositories import RepositoryReads
+from dmr.catalog.selecting import Filters
 from dmr.search.embedder import Vectors
 from dmr.search.facets import count_facets
 from dmr.search.matching import DocumentKey, Scope
 from dmr.search.question_search import QuestionResults, search_all_answers, search_question
 from dmr.search.word_search import WordResults, browse, search_words
-
-
-@dataclass(frozen=True)
-class Filters:
-    repository: str | None = None
-    type: str | None = None
-    tag: str | None = None
-    status: str | None = None
 
 
 class SearchReads(RepositoryReads):

@@ -2,7 +2,7 @@
 
 from dmr.agent.tools.get_doc import GET_DOC
 from dmr.agent.tools.get_document import GET_DOCUMENT
-from dmr.agent.tools.list_docs import LIST_DOCS, MAX_LISTED_PAGES
+from dmr.agent.tools.list_docs import LIST_DOCS
 from dmr.agent.tools.okf import GET_OKF_GUIDELINES, VALIDATE_OKF_DOCUMENT
 from dmr.agent.tools.repositories import GET_REPOSITORY, LIST_REPOSITORIES
 from dmr.agent.tools.search_docs import SEARCH_DOCS

@@ -1,32 +1,80 @@
 """list_docs. As in Doccupine, its value stands under `content`."""
 
-from dmr.agent.arguments import Arguments, Clamped, Text
+import itertools
+import json
+from typing import Any
+
+from marshmallow import missing
+
+from dmr.agent.arguments import (
+    Arguments,
+    Clamped,
+    Flag,
+    Text,
+    label_argument,
+    language_argument,
+    offset_argument,
+    path_argument,
+    repository_argument,
+    version_argument,
+)
 from dmr.agent.tool import Call, Result, Tool
-from dmr.agent.tools.fields import locate
+from dmr.agent.tools.fields import locate, offer_more, without_empty
+from dmr.catalog import Filters
 
 MAX_LISTED_PAGES = 2000
+DEFAULT_LISTED_PAGES = 500
+# With `depth` and no `limit`, the entries of one answer take at most this much. The rest of it takes under 300.
+LEVEL_BYTES = 2700
 
 
 class ListDocsArguments(Arguments):
+    repository = repository_argument(required=False, purpose="List only this repository, in reading order")
+    path = path_argument()
+    depth = Clamped(
+        "List only this many levels below `path`, with folders and their page counts.", default=None, most=100
+    )
     directory = Text("Only pages whose path contains this text, such as owner/name/docs/guides.")
-    offset = Clamped("Where to start: the nextOffset of the previous call.", default=0, least=0)
-    limit = Clamped("How many pages to list, 1 to 2000.", default=500, most=MAX_LISTED_PAGES)
+    language = language_argument()
+    version = version_argument()
+    type = label_argument("type")
+    tag = label_argument("tag")
+    status = label_argument("status")
+    stale = Flag("Only pages that are past their review date, or with false only the others.", load_default=missing)
+    offset = offset_argument()
+    limit = Clamped(
+        "How many to list, 1 to 2000. Default: 500, or with `depth` about 3 KB.", default=None, most=MAX_LISTED_PAGES
+    )
 
 
-def list_docs(call: Call, *, offset: int, limit: int, directory: str = "") -> Result:
+def list_docs(
+    call: Call, *, offset: int, limit: int | None = None, depth: int | None = None, directory: str = "", **given: Any
+) -> Result:
+    """Folders come before pages, and `offset` counts both."""
+    filters, most = Filters(**given), limit or DEFAULT_LISTED_PAGES
     with call.read() as reader:
-        found = reader.list_all_entries(containing=directory, offset=offset, limit=limit + 1)
-    items = [{"name": page.title, **locate(page)} for page in found[:limit]]
-    following = offset + limit if len(found) > limit else None
-    guidance = f"{len(items)} pages." + (f" Call again with offset {following} for more." if following else "")
-    return Result({"content": items}, guidance, {"nextOffset": following}, fenced={"pages": items})
+        counts = reader.count_selected_folders(filters, containing=directory, depth=depth) if depth else {}
+        start = max(offset - len(counts), 0)
+        found = reader.list_selected(filters, containing=directory, depth=depth, offset=start, limit=most + 1)
+    entries: list[dict[str, Any]] = [{"path": path, "pages": count} for path, count in counts.items()][offset:]
+    entries += [{"name": page.title, **locate(page)} for page in found]
+    if depth and not limit:
+        sizes = itertools.accumulate(len(json.dumps(entry)) + 2 for entry in entries)
+        most = max(sum(size <= LEVEL_BYTES for size in sizes), 1)
+    following = offset + most if len(entries) > most else None
+    pages = [entry for entry in entries[:most] if "uri" in entry]
+    folders = without_empty(folders=[entry for entry in entries[:most] if "pages" in entry])
+    guidance = f"{len(pages)} pages." + " Give a folder as `path` to open it." * bool(folders) + offer_more(following)
+    return Result(
+        {**folders, "content": pages}, guidance, {"nextOffset": following}, fenced={**folders, "pages": pages}
+    )
 
 
 LIST_DOCS = Tool(
     "list_docs",
     "List pages",
-    "Lists the pages of every repository, optionally only those whose path contains some text. Pick it to browse."
-    " To answer a question, use search_docs.",
+    "Lists pages, as ls does. To see how a repository is arranged, give `repository` and `depth` 1, then open a"
+    " folder with `path`. To answer a question, use search_docs.",
     ListDocsArguments,
     list_docs,
 )

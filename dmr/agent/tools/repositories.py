@@ -2,21 +2,37 @@
 
 from typing import Any
 
-from dmr.agent.arguments import Arguments, Clamped, repository_argument
+from dmr.agent.arguments import Arguments, Clamped, Text, offset_argument, repository_argument
 from dmr.agent.tool import Call, Result, Tool, format_time
+from dmr.agent.tools.fields import offer_more, without_empty
 from dmr.catalog import Repository
+from dmr.foundation.names import fold_name
 
 MAX_REPOSITORIES = 200
 MAX_OUTLINE_ENTRIES = 300
 
 
-def list_repositories(call: Call) -> Result:
+class ListRepositoriesArguments(Arguments):
+    query = Text("Only those with this text in their name or description.")
+    offset = offset_argument()
+
+
+def list_repositories(call: Call, *, offset: int, query: str = "") -> Result:
     with call.read() as reader:
-        found = reader.list_repositories(limit=MAX_REPOSITORIES + 1)
-    listed = [_describe(call, repository) for repository in found[:MAX_REPOSITORIES]]
-    truncated = len(found) > MAX_REPOSITORIES
-    guidance = f"{len(listed)} repositories." + (" There are more, and a search covers them all." if truncated else "")
-    return Result({"repositories": listed, "truncated": truncated}, guidance)
+        found, variants = reader.list_repositories(), reader.list_languages_and_versions()
+    found = [each for each in found if fold_name(query) in fold_name(f"{each.name} {each.description or ''}")]
+    end = offset + MAX_REPOSITORIES
+    listed = [_describe(call, each) | _describe_variants(variants.get(each.id, [])) for each in found[offset:end]]
+    following = end if len(found) > end else None
+    data = {"repositories": listed, "truncated": following is not None} | without_empty(nextOffset=following)
+    return Result(data, f"{len(listed)} repositories.{offer_more(following)}")
+
+
+def _describe_variants(variants: list[tuple[str | None, str | None]]) -> dict[str, Any]:
+    return without_empty(
+        languages=list(dict.fromkeys(language for language, _ in variants if language)),
+        versions=list(dict.fromkeys(version for _, version in variants if version)),
+    )
 
 
 class GetRepositoryArguments(Arguments):
@@ -72,7 +88,7 @@ LIST_REPOSITORIES = Tool(
     "List repositories",
     "Lists the repositories whose documentation you may read, with the owner/name that other tools take."
     " To answer a question, call search_docs directly: it covers them all.",
-    Arguments,
+    ListRepositoriesArguments,
     list_repositories,
 )
 GET_REPOSITORY = Tool(

@@ -1,0 +1,96 @@
+"""The filters that lists, searches and grep share, as one piece of SQL."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from dmr.catalog.globs import has_wildcard, translate_glob
+from dmr.catalog.naming import URI_SCHEME, normalise_path
+from dmr.catalog.repositories import RepositoryReads
+from dmr.okf.lifecycle import is_stale
+
+# A filter's conditions call these r, d and n.
+PAGES_IN_PLACE = """
+    visible_repositories(%(viewer)s) r
+    JOIN documents d ON d.repository_id = r.id
+    LEFT JOIN navigation n ON (n.repository_id, n.number) = (r.id, d.number) AND NOT n.is_group
+"""
+_CONDITIONS = {
+    "type": "d.type = %(type)s",
+    "tag": "%(tag)s = ANY(d.tags)",
+    "status": "d.status = %(status)s",
+    # pt means pt-BR too. A page that has no translation names no language, and is taken to be English.
+    "language": """starts_with(
+        replace(lower(coalesce(n.language, 'en')), '_', '-') || '-', replace(lower(%(language)s), '_', '-') || '-'
+    )""",
+    # Only the tree of another version has a space in its name.
+    "version": """(
+        ltrim(%(version)s, 'v') IN (ltrim(n.version, 'v'), ltrim(split_part(r.name, '@', 2), 'v'))
+        OR (%(version)s IN ('current', 'latest') AND strpos(coalesce(n.tree, ''), ' ') + strpos(r.name, '@') = 0)
+    )""",
+}
+
+
+@dataclass(frozen=True)
+class Filters:
+    repository: str | None = None
+    type: str | None = None
+    tag: str | None = None
+    status: str | None = None
+    # A folder, a file or a glob. It starts at the root of `repository`, or without one at owner/name/.
+    path: str | None = None
+    language: str | None = None
+    version: str | None = None
+    stale: bool | None = None
+
+    @property
+    def whole_path(self) -> str:
+        """`path` from owner/name/ on, whichever way it was given. Empty for no filter."""
+        path = normalise_path((self.path or "").strip().removeprefix(URI_SCHEME).replace("\\", "/")).rstrip("/")
+        if self.repository is None:
+            return path
+        repository = self.repository.strip()
+        if f"{path}/".lower().startswith(f"{repository}/".lower()):
+            return path
+        # As in .gitignore, a glob with no slash matches at any depth.
+        anywhere = "**/" if has_wildcard(path) and "/" not in path else ""
+        return repository if path in ("", ".") else f"{repository}/{anywhere}{path}"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Conditions to put after WHERE, and their parameters."""
+
+    conditions: str
+    parameters: dict[str, Any]
+
+
+class SelectingReads(RepositoryReads):
+    def _select(self, filters: Filters) -> Selection:
+        """Raises NotFound for a `repository` that is not visible."""
+        if filters.repository:
+            self.get_repository(filters.repository)
+        parameters = {name: value for name in _CONDITIONS if (value := getattr(filters, name)) is not None}
+        conditions = ["true", *(_CONDITIONS[name] for name in parameters)]
+        segments = filters.whole_path.split("/", 2)
+        name, rest = "/".join(segments[:2]), segments[2:]
+        if len(segments) > 1 and not has_wildcard(name):
+            conditions += ["lower(r.name) = lower(%(name)s)", *["d.path ~ %(pattern)s"] * len(rest)]
+            parameters |= {"name": name, "pattern": translate_glob("".join(rest), anywhere=False)}
+        elif name:
+            # A repository's name has no letter case, but a path has.
+            anywhere = len(segments) == 1 and has_wildcard(name)
+            glob = filters.whole_path if anywhere or "**" in name else "/".join([name.lower(), *rest])
+            conditions.append("lower(r.name) || '/' || d.path ~ %(pattern)s")
+            parameters["pattern"] = translate_glob(glob, anywhere=anywhere)
+        if filters.stale is not None:
+            conditions.append("coalesce(d.stale_after = ANY(%(past)s), false) = %(stale)s")
+            parameters |= {"past": self._list_past_dates(), "stale": filters.stale}
+        return Selection(" AND ".join(conditions), parameters)
+
+    def _list_past_dates(self) -> list[str]:
+        query = """
+            SELECT DISTINCT d.stale_after
+            FROM visible_repositories(%(viewer)s) r
+            JOIN documents d ON d.repository_id = r.id
+        """
+        return [written for (written,) in self._rows(query) if is_stale(written)]
