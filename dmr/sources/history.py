@@ -40,9 +40,12 @@ class History:
             self._check()
             _, depth, _, commit = heapq.heappop(queue)
             paths = waiting.pop(commit.id)
+            existed: set[str] = set()
             try:
                 for parent in map(self._get_commit, commit.parents):
-                    changed = paths.intersection(self._list_changed(commit.tree, parent.tree))
+                    differing = {path: was_there for path, _, was_there in self._compare(commit.tree, parent.tree)}
+                    changed = paths.intersection(differing)
+                    existed.update(path for path in changed if differing[path])
                     paths -= changed
                     if paths and depth < MAX_DEPTH:
                         if parent.id not in waiting:
@@ -53,20 +56,18 @@ class History:
                 continue
             # A clock that was wrong must not put a page in the future.
             moment = datetime.fromtimestamp(max(min(commit.commit_time, time.time()), 0), UTC)
-            changes |= dict.fromkeys(paths, Change(moment, commit.id.decode()))
+            changes |= {path: Change(moment, commit.id.decode(), path not in existed) for path in paths}
         return changes
 
     def list_blobs(self, commit: Commit) -> dict[str, ObjectID]:
         """The wanted files that the commit has."""
         try:
-            return dict(self._compare(commit.tree, None))
+            return {path: sha for path, sha, _ in self._compare(commit.tree, None)}
         except _Missing:
             return {}
 
-    def _list_changed(self, tree: ObjectID, older: ObjectID) -> list[str]:
-        return [path for path, _ in self._compare(tree, older)]
-
-    def _compare(self, tree: ObjectID, older: ObjectID | None) -> Iterator[tuple[str, ObjectID]]:
+    def _compare(self, tree: ObjectID, older: ObjectID | None) -> Iterator[tuple[str, ObjectID, bool]]:
+        """Each wanted file that differs, with its blob and whether the older tree has it too."""
         pairs = [("", tree, older)] if tree != older else []
         while pairs:
             folder, new, old = pairs.pop()
@@ -77,7 +78,7 @@ class History:
                     old_mode, old_sha = before.get(name, (0, None))
                     pairs.append((path, sha, old_sha if stat.S_ISDIR(old_mode) else None))
                 elif path in self._paths:
-                    yield path, sha
+                    yield path, sha, name in before
 
     def _read_tree(self, sha: ObjectID) -> dict[bytes, tuple[int, ObjectID]]:
         if not isinstance(tree := self._find(sha), Tree):

@@ -17,6 +17,8 @@ class Change(NamedTuple):
     time: datetime
     # None for a file's own time on disk.
     commit: str | None
+    # Whether the file was new then, as far as is known.
+    is_addition: bool = True
 
 
 class Source(Protocol):

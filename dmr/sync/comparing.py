@@ -41,9 +41,9 @@ class Comparison:
         self._listing = source.list_files()
         self._sandbox = sandbox
         self._own = self._read_own_settings(source)
-        self._rules = Rules(repository, self._own)
+        self.rules = Rules(repository, self._own)
         self._repository = repository
-        self.files = SourceFiles(source, self._listing, self._rules, stored, budget, changes)
+        self.files = SourceFiles(source, self._listing, self.rules, stored, budget, changes)
         self.layout = dataclasses.replace(stored.layout, description=self._own.description, notes={})
         self._stored = stored
         self._budget = budget
@@ -60,8 +60,8 @@ class Comparison:
     def fill_changes(self, progress: Progress) -> None:
         """Raises SourceError."""
         changes, files, layout = self._changes, self.files, self.layout
-        selection = select_files(self._listing, self._rules, self._stored.docs_folder if self._stored.pages else None)
-        slips.check_folder(self._repository, self._rules, self._stored, selection.docs_folder)
+        selection = select_files(self._listing, self.rules, self._stored.docs_folder if self._stored.pages else None)
+        slips.check_folder(self._repository, self.rules, self._stored, selection.docs_folder)
         changes.docs_folder, changes.listing = selection.docs_folder, self._listing
         self._budget.check_files(len(selection.paths))
         paths = [path for path in selection.paths if self._may_be_read(path)]
@@ -75,7 +75,7 @@ class Comparison:
         self._carry_over_pages()
         if not changes.pages and not any(map(is_page_name, paths)):
             raise NothingToRead(f"There is no Markdown file to read. {self._first_problem}".strip())
-        slips.check_pages(self._rules, self._stored, changes.pages, changes.docs_folder)
+        slips.check_pages(self.rules, self._stored, changes.pages, changes.docs_folder)
         self._read_images(len(paths))
         changes.outdated_files = [path for path in self._stored.files if path not in self._unchanged]
         pages = {
@@ -84,7 +84,7 @@ class Comparison:
         }
         used = {*paths, *self._linked.values(), *(x for page in pages.values() for x in page.facts.get("included", ()))}
         used = {files.follow_links(path) or path for path in used - set(paths)} | used
-        layout.left_out = describe_left_out(self._listing, used, self._rules, changes.docs_folder)
+        layout.left_out = describe_left_out(self._listing, used, self.rules, changes.docs_folder)
         with files.reading_configuration():
             layout.arrange(self._sandbox, pages, changes.docs_folder, files, files.look_up)
 

@@ -11,7 +11,7 @@ STATEMENT_SECONDS = 120
 
 
 def date_pages(
-    database: Database, repository_id: int, source: Source, follow_links: Callable[[str], str | None]
+    database: Database, repository_id: int, source: Source, follow_links: Callable[[str], str | None], *, is_first: bool
 ) -> None:
     """A page whose time is not known keeps that of the sync. Raises SourceError, and then the next sync tries again."""
     with database.read() as connection:
@@ -35,20 +35,28 @@ def date_pages(
     latest = [
         max(filter(None, map(changes.get, paths)), key=lambda change: change.time, default=None) for paths in files
     ]
+    # A later sync saw the page appear. The first can only go by whether its file's last commit added it.
+    own = [changes.get(paths[0]) for paths in files]
+    added = [change.time if change and (change.is_addition or not is_first) else None for change in own]
     with database.write(seconds=STATEMENT_SECONDS) as connection:
         execute(
             connection,
             """
             UPDATE documents d
             SET updated_at = coalesce(found.time, updated_at), changed_commit = found.commit,
-                date_source = CASE WHEN found.time IS NULL THEN 'sync' WHEN found.commit IS NULL THEN 'file'
-                    ELSE 'git' END
-            FROM unnest(%(numbers)s::integer[], %(times)s::timestamptz[], %(commits)s::text[]) found (number, time,
-                commit)
+                added_at = CASE
+                    WHEN added_at = updated_at AND found.time IS NOT NULL THEN found.added ELSE added_at
+                END,
+                date_source = CASE
+                    WHEN found.time IS NULL THEN 'sync' WHEN found.commit IS NULL THEN 'file' ELSE 'git'
+                END
+            FROM unnest(%(numbers)s::integer[], %(times)s::timestamptz[], %(commits)s::text[], %(added)s::timestamptz[])
+                 found (number, time, commit, added)
             WHERE d.repository_id = %(id)s AND d.number = found.number AND d.date_source IS NULL
             """,
             id=repository_id,
             numbers=array_literal(row[0] for row in rows),
             times=[change.time if change else None for change in latest],
+            added=added,
             commits=[change.commit if change else None for change in latest],
         )

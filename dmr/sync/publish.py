@@ -25,7 +25,13 @@ _PAGE_COLUMNS = {
     ),
     # COPY's binary form of json is its text.
     **dict.fromkeys(("frontmatter", "headings", "anchors", "links", "origins", "facts", "broken_includes"), "text"),
-    **{"tags": "text[]", "images": "text[]", "reserved": "bool", "updated_at": "timestamptz"},
+    **{
+        "tags": "text[]",
+        "images": "text[]",
+        "reserved": "bool",
+        "updated_at": "timestamptz",
+        "added_at": "timestamptz",
+    },
 }
 _write_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -34,6 +40,7 @@ class _Date(NamedTuple):
     time: datetime
     source: str | None = None
     commit: str | None = None
+    added: datetime | None = None
 
 
 class Publication:
@@ -77,7 +84,7 @@ class Publication:
                 WHERE repository_id = %(id)s AND number = ANY(%(numbers)s)
                 RETURNING path, passages,
                           encode(sha256(convert_to(concat(source, converted), 'UTF8')), 'hex'),
-                          updated_at, date_source, changed_commit
+                          updated_at, date_source, changed_commit, added_at
             """
             for path, count, digest, *date in fetch_rows(
                 self._connection, query, id=self._repository_id, numbers=batch
@@ -123,7 +130,13 @@ class Publication:
                     "passages": len(compiled.index.passages),
                     "images": compiled.images,
                     "compiler_version": COMPILER_VERSION,
-                    **dict(zip(("updated_at", "date_source", "changed_commit"), self._find_date(page), strict=True)),
+                    **dict(
+                        zip(
+                            ("updated_at", "date_source", "changed_commit", "added_at"),
+                            self._find_date(page),
+                            strict=True,
+                        )
+                    ),
                     "frontmatter": _write_json(page.frontmatter),
                     "headings": _write_json([heading._asdict() for heading in page.headings]),
                     "anchors": _write_json(page.anchors),
@@ -137,12 +150,12 @@ class Publication:
     def _find_date(self, page: Page) -> _Date:
         """Until the history is read. A page that is only compiled again, or comes out the same, keeps its date."""
         if page.path not in self._dates:
-            return _Date(self._now)
+            return _Date(self._now, added=self._now)
         digest, date = self._dates[page.path]
         if self._changes.listing is None:
             return date
         is_same = digest == hashlib.sha256(f"{page.source}{page.converted or ''}".encode()).hexdigest()
-        return _Date(date.time if is_same else self._now)
+        return _Date(date.time if is_same else self._now, added=date.added)
 
 
 def remove_unneeded_kept_files(connection: Connection, repository_id: int) -> None:

@@ -25,6 +25,7 @@ from dmr.sync.linking import Linking
 from dmr.sync.opening import open_source
 from dmr.sync.publish import Publication, remove_unneeded_kept_files
 from dmr.sync.recompiling import Recompilation
+from dmr.sync.removals import record_removals
 from dmr.sync.state import store_progress
 from dmr.sync.stored import Stored, find_trees, load_stored
 from dmr.sync.summary import recount_embedded, summarise
@@ -169,9 +170,10 @@ class Sync:
             trees = source.export_trees()
             with _publishing, database.write(seconds=self._settings.sync_timeout_seconds) as connection:
                 self._store_trees(connection, trees)
+                record_removals(connection, repository, comparison.rules, stored, changes, commit)
                 self._record_success(connection, commit, self._publish(connection, stored, changes, comparison.layout))
             try:
-                date_pages(database, repository.id, source, comparison.files.follow_links)
+                date_pages(database, repository.id, source, comparison.files.follow_links, is_first=not stored.pages)
             except Exception as error:  # The pages are published, whatever is wrong with the history.
                 log_failure("sync.dating.failed", error, repository=repository.name)
         self._tidy(changes.count)

@@ -1,0 +1,48 @@
+"""Remembers the pages that authors removed, for list_changes. What an administrator took away leaves no trace."""
+
+from dmr.db.queries import Connection, execute, fetch_rows
+from dmr.sync.changes import Changes
+from dmr.sync.selection import Rules
+from dmr.sync.stored import Stored
+from dmr.workspace.repositories import ManagedRepository
+
+
+def record_removals(
+    connection: Connection,
+    repository: ManagedRepository,
+    rules: Rules,
+    stored: Stored,
+    changes: Changes,
+    commit: str | None,
+) -> None:
+    """Call it before the pages are published."""
+    # With another source or folder, these pages were never meant for the readers that it has now.
+    has_moved = bool({*repository.unsynced_settings} - {"exclude"})
+    known = fetch_rows(
+        connection, "SELECT path, file FROM removed_pages WHERE repository_id = %(id)s", id=repository.id
+    )
+    if outdated := [path for path, file in known if has_moved or path in changes.pages or rules.excludes(file)]:
+        query = "DELETE FROM removed_pages WHERE repository_id = %(id)s AND path = ANY(%(paths)s)"
+        execute(connection, query, id=repository.id, paths=outdated)
+    gone = {path: stored.pages[path].file for path in stored.pages.keys() - changes.pages.keys()}
+    # An operation is removed while its API description stays.
+    removed = [
+        path
+        for path, file in gone.items()
+        if not rules.excludes(file) and (file not in (changes.listing or ()) or (file != path and rules.includes(file)))
+    ]
+    if removed and not has_moved:
+        execute(
+            connection,
+            """
+            INSERT INTO removed_pages (repository_id, path, file, title, commit)
+            SELECT repository_id, path, file, title, %(commit)s
+            FROM documents
+            WHERE repository_id = %(id)s AND path = ANY(%(paths)s)
+              AND number NOT IN (SELECT number FROM navigation WHERE repository_id = %(id)s AND NOT is_listed)
+            ON CONFLICT DO NOTHING
+            """,
+            id=repository.id,
+            paths=removed,
+            commit=commit,
+        )
