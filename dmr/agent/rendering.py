@@ -26,7 +26,9 @@ def render(value: Any) -> str:
 
 def _render_item(item: dict[str, Any]) -> str:
     """One entry of a list: on one line if it has few fields, or else with a line for each."""
-    fields = [f"{key}: {_render_value(value)}" for key, value in item.items() if value or value == ""]
+    fields = [
+        f"{key}: {_render_value(value)}" for key, value in item.items() if value or value == "" or type(value) is int
+    ]
     return ("\n  " if len(item) > 5 else " | ").join(fields)
 
 

@@ -4,6 +4,7 @@ The edges may import this module and nothing inside the package, which import-li
 """
 
 from dmr.catalog.folders import Outline, list_ancestors
+from dmr.catalog.grepping import PageText
 from dmr.catalog.html import store_html
 from dmr.catalog.links import Targets
 from dmr.catalog.naming import URI_SCHEME, Named, normalise_path
@@ -29,6 +30,7 @@ __all__ = [
     "Hit",
     "Named",
     "Outline",
+    "PageText",
     "Reader",
     "Repository",
     "Targets",

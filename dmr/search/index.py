@@ -18,6 +18,7 @@ import numpy as np
 from dmr.pages.file_names import without_extension
 from dmr.pages.page import Page
 from dmr.pages.structure import Section
+from dmr.search.grams import make_filter
 from dmr.search.passages import Passage, hash_passage, split_passages
 from dmr.search.words import hash_term, tokenize
 
@@ -41,6 +42,7 @@ class IndexedDocument:
     sequence: bytes
     terms: bytes
     impacts: bytes
+    grams: bytes
 
 
 def filter_term(field: str, value: str) -> int:
@@ -82,6 +84,7 @@ def index_document(page: Page, sections: list[Section]) -> IndexedDocument:
         sequence=np.concatenate(sequence).astype("<u4").tobytes(),
         terms=terms.astype("<i8").tobytes(),
         impacts=impacts.astype("<u2").tobytes(),
+        grams=make_filter(page.text),
     )
 
 

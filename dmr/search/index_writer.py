@@ -51,6 +51,12 @@ class IndexWriter:
         )
         copy_rows(
             self._connection,
+            "page_grams",
+            {"repository_id": "int4", "number": "int4", "bits": "bytea"},
+            ((self._repository_id, number, each.grams) for number, each in documents),
+        )
+        copy_rows(
+            self._connection,
             "passages",
             {"repository_id": "int4", "number": "int4", "position": "int4", "hash": "uuid"}
             | {"section": "text", "anchor": "text", "text": "text"},

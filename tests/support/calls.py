@@ -14,6 +14,8 @@ EVERY_CALL = {
     "search_docs": {"query": "Which guide is confidential?"},
     "get_doc": {"path": "acme/docs/docs/guide.md"},
     "list_docs": {},
+    "grep_docs": {"pattern": "confidential"},
+    "list_changes": {"since": "2000-01-01"},
 }
 
 

@@ -2,6 +2,8 @@
 
 from dmr.agent.tools.get_doc import GET_DOC
 from dmr.agent.tools.get_document import GET_DOCUMENT
+from dmr.agent.tools.grep_docs import GREP_DOCS
+from dmr.agent.tools.list_changes import LIST_CHANGES
 from dmr.agent.tools.list_docs import LIST_DOCS
 from dmr.agent.tools.okf import GET_OKF_GUIDELINES, VALIDATE_OKF_DOCUMENT
 from dmr.agent.tools.repositories import GET_REPOSITORY, LIST_REPOSITORIES
@@ -20,5 +22,7 @@ TOOLS = {
         SEARCH_DOCS,
         GET_DOC,
         LIST_DOCS,
+        GREP_DOCS,
+        LIST_CHANGES,
     )
 }
