@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pydantic_core
+
 from dmr.agent.arguments import BadArguments, load_arguments
 from dmr.agent.refusals import UNAVAILABLE_MESSAGE
 from dmr.agent.rendering import render
@@ -28,7 +30,7 @@ def call_tool(call: Call, tool: Tool, given: Mapping[str, Any] | None) -> Answer
     started = time.monotonic()
     outcome = "error"
     try:
-        answer = _present(tool.run(call, **load_arguments(tool.arguments, given)))
+        answer = _present(tool, tool.run(call, **load_arguments(tool.arguments, given)))
         # The deadline interrupts waiting but not computing, so a tool can return after it has passed.
         if not call.seconds_left:
             raise TimedOut("The tool ran too long.")
@@ -56,8 +58,11 @@ def call_tool(call: Call, tool: Tool, given: Mapping[str, Any] | None) -> Answer
     return answer
 
 
-def _present(result: Result) -> Answer:
+def _present(tool: Tool, result: Result) -> Answer:
     data = clean(result.data)
+    if tool.answers_in_json:
+        structured = {**data, **result.server_fields}
+        return Answer(structured, pydantic_core.to_json(structured).decode())
     shown = render(data if result.fenced is None else clean(result.fenced))
     text = f"{result.guidance}\n\n{fence(shown)}" if shown else result.guidance
     # Some clients show the model only this form, so it has the notice first and the guidance too.

@@ -23,6 +23,7 @@ from dmr.agent.refusals import CHALLENGE, Refusal
 from dmr.agent.rpc_error import RpcError
 from dmr.agent.slots import Slot, SlotRegistry
 from dmr.agent.tool import Call
+from dmr.agent.tools import FULL_SET, SMALLER_SETS
 from dmr.callers import Caller, identify, record_use
 from dmr.foundation import threads
 from dmr.foundation.client_address import find_client_address
@@ -137,7 +138,8 @@ class Endpoint:
     def _start_call(self, caller: Caller, key: str) -> Call:
         deadline = time.monotonic() + self._settings.call_timeout_seconds
         charge = (lambda: None) if caller.viewer.is_user else functools.partial(self._rate.charge, key)
-        return Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, charge)
+        offered = SMALLER_SETS.get(request.path.removeprefix("/api/mcp/").rstrip("/"), FULL_SET)
+        return Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, charge, offered)
 
     def _read_body(self, slot: Slot) -> bytes:
         # Flask cuts a chunked body at its limit without an error. Allowing one byte more shows when it was too long.

@@ -10,7 +10,6 @@ from dmr.agent.methods import describe_tools
 from dmr.agent.protocol import Reply
 from dmr.agent.refusals import Refusal
 from dmr.agent.tool import Call
-from dmr.agent.tools import TOOLS
 from dmr.agent.tools.get_doc import GET_DOC
 from dmr.agent.tools.list_docs import LIST_DOCS
 from dmr.agent.tools.okf import VALIDATE_OKF_DOCUMENT
@@ -40,17 +39,17 @@ def answer_plain(call: Call, body: dict[str, Any]) -> Reply:
     # The validator takes a whole document, and has a limit of its own.
     if name != VALIDATE_OKF_DOCUMENT.name and len(pydantic_core.to_json(params)) > MAX_PARAMS_BYTES:
         return _TOO_LARGE
-    if name not in TOOLS:
+    if name not in call.offered.tools:
         return 400, {"error": "Unknown tool"}
     if not isinstance(params, dict | None):
         return _INVALID
     try:
-        answer = call_tool(call, TOOLS[name], params)
+        answer = call_tool(call, call.offered.tools[name], params)
     except BadArguments:
         return _INVALID
     if answer.error:
         return _FAILURES[answer.error]
-    is_wrapped = TOOLS[name] in (SEARCH_DOCS, GET_DOC, LIST_DOCS)
+    is_wrapped = call.offered.tools[name] in (SEARCH_DOCS, GET_DOC, LIST_DOCS)
     return 200, answer.structured if is_wrapped else {"content": answer.structured}
 
 
@@ -61,4 +60,4 @@ def answer_discovery(call: Call) -> Reply:
     except Unavailable as error:
         raise Refusal("unavailable") from error
     ready = passages > 0 and (embedded or not call.services.embedder.enabled)
-    return 200, {"tools": describe_tools(), "index": {"ready": ready, "chunkCount": passages}}
+    return 200, {"tools": describe_tools(call), "index": {"ready": ready, "chunkCount": passages}}

@@ -28,6 +28,7 @@ class Call:
     lanes: threading.Semaphore
     # Raises Refusal when the caller is over their rate.
     charge: Callable[[], None]
+    offered: "ToolSet"
 
     @property
     def seconds_left(self) -> float:
@@ -71,6 +72,18 @@ class Tool:
     arguments: type[Arguments]
     # Called with the Call and the loaded arguments as keywords.
     run: Callable[..., Result]
+    # Its text is its structured result as JSON, with no field added to either.
+    answers_in_json: bool = False
+
+
+@dataclass(frozen=True)
+class ToolSet:
+    """What one address of the endpoint offers."""
+
+    tools: Mapping[str, Tool]
+    instructions: str
+    # The prompt names tools that only the full set has.
+    has_prompt: bool = False
 
 
 def format_time(moment: datetime | None) -> str | None:

@@ -65,7 +65,9 @@ class NamedPageReads(LinkReads):
                 return [page]
         url = name.strip().partition("?")[0]
         if url.startswith(f"{origin}/"):
-            found = self._find_by_whole_path(_decode_path(url.removeprefix(origin)).strip("/"), is_uri=True)
+            path = _decode_path(url.removeprefix(origin)).strip("/")
+            fronts = map(self.find_front_page, self.list_repositories(name=path))
+            found = list(filter(None, fronts)) or self._find_by_whole_path(path, is_uri=True)
         elif url.startswith(("https://", "http://")):
             found = self._find_on_forge(url) or self._find_on_site(url)
         else:
@@ -105,7 +107,7 @@ class NamedPageReads(LinkReads):
         for repository in self.list_repositories(name=f"{owner}/{name}"):
             spellings = [{"path": rest}, {"route": rest}][:: -1 if is_uri else 1]
             found = (self.find_page(repository, **each) for each in [*spellings, {"route": rest.removesuffix(".md")}])
-            if page := next(filter(None, found), None) if rest else self.find_front_page(repository):
+            if page := next(filter(None, found), None):
                 return [page]
         return []
 

@@ -68,7 +68,8 @@ class PageReads(RepositoryReads):
     def list_pages(self, repository: Repository, paths: list[str]) -> list[StoredPage]:
         """Those of the paths that are pages, in that order."""
         found = self._pages("WHERE r.id = %(id)s AND d.path = ANY(%(paths)s)", id=repository.id, paths=paths)
-        return sorted(found, key=lambda page: paths.index(page.path))
+        ranks = {path: rank for rank, path in enumerate(paths)}
+        return sorted(found, key=lambda page: ranks[page.path])
 
     def get_source(self, page: StoredPage) -> str:
         """The file as written. For an operation that is its API description."""

@@ -16,7 +16,9 @@ from marshmallow import ValidationError, fields, validate
 
 from dmr.foundation.errors import InvalidArgument
 
-MCP_PATHS = ("/api/mcp", "/api/mcp/", "/mcp", "/mcp/")
+MCP_PATHS = tuple(
+    path + end for path in ("/api/mcp", "/mcp", "/api/mcp/read", "/api/mcp/research") for end in ("", "/")
+)
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 SMALLEST_DYNO_MEGABYTES = 512
 # With the model and its sandbox.

@@ -4,9 +4,10 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from flask import Blueprint, Response, g
+from flask import Blueprint, Response, g, stream_with_context
 
 from dmr.catalog import Reader, Repository, page_path
+from dmr.pages.page import StoredPage
 from dmr.portal.context import reading, services, viewer
 from dmr.portal.guard import access
 from dmr.portal.reading import get_repository
@@ -36,11 +37,16 @@ def repository_index(owner: str, name: str) -> Response:
     with reading() as reader:
         repository = get_repository(reader, owner, name)
         ordered = reader.list_in_order(repository)
+        deprecated = [each.entry.path for each in ordered if each.entry.status == "deprecated"]
+        marks = {page.path: _mark(reader, repository, page) for page in reader.list_pages(repository, deprecated)}
     whole = services().settings.origin + page_path(repository.name, "llms-full.txt")
     lines = [_heading(repository), f"Every page in one file: {whole}"]
     for (tree, groups), inside in itertools.groupby(ordered, lambda each: (each.tree, each.groups)):
         lines += ["", f"## {_plain(' / '.join(groups)) or 'Overview'}{f' ({_plain(tree)})' if tree else ''}", ""]
-        lines += (_item(page.title, repository.name, f"{page.route}.md", page.description) for _, _, page in inside)
+        lines += (
+            _item(page.title, repository.name, f"{page.route}.md", page.description) + marks.get(page.path, "")
+            for _, _, page in inside
+        )
     return _text(["\n".join(lines) + "\n"])
 
 
@@ -57,12 +63,21 @@ def repository_text(owner: str, name: str) -> Response:
         yield _heading(repository)
         for start in range(0, len(paths), STREAMED_DOCUMENTS):
             with database.read() as connection:
-                found = Reader(connection, asking).list_pages(repository, paths[start : start + STREAMED_DOCUMENTS])
-            for page in found:
-                source = origin + page_path(repository.name, page.route)
+                reader = Reader(connection, asking)
+                found = reader.list_pages(repository, paths[start : start + STREAMED_DOCUMENTS])
+                marks = [_mark(reader, repository, page) for page in found]
+            for page, mark in zip(found, marks, strict=True):
+                source = origin + page_path(repository.name, page.route) + mark
                 yield f"\n---\n\n# {_plain(page.title)}\n\nSource: {source}\n\n{page.text.rstrip()}\n"
 
-    return _text(stream())
+    return _text(stream_with_context(stream()))
+
+
+def _mark(reader: Reader, repository: Repository, page: StoredPage) -> str:
+    if successor := reader.find_successor(repository, page):
+        address = services().settings.origin + page_path(repository.name, f"{successor.route}.md")
+        return f" (deprecated, superseded by {address})"
+    return " (deprecated)" * (page.status == "deprecated")
 
 
 def _heading(repository: Repository) -> str:

@@ -26,6 +26,8 @@ _for_clients = access("anyone", needs=_NEEDS, csrf=False)
 @blueprint.get("/.well-known/oauth-protected-resource")
 @blueprint.get("/.well-known/oauth-protected-resource/api/mcp")
 @blueprint.get("/.well-known/oauth-protected-resource/mcp", defaults={"path": "/mcp"})
+@blueprint.get("/.well-known/oauth-protected-resource/api/mcp/read", defaults={"path": "/api/mcp/read"})
+@blueprint.get("/.well-known/oauth-protected-resource/api/mcp/research", defaults={"path": "/api/mcp/research"})
 @_for_clients
 def resource_metadata(path: str = "/api/mcp") -> ResponseReturnValue:
     origin = services().settings.origin

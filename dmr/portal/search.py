@@ -35,7 +35,7 @@ def _is_by_meaning() -> bool:
     return request.args.get("mode") == "meaning"
 
 
-def _find(query: str, filters: dict[str, str]) -> dict[str, Any]:
+def _find(query: str, filters: dict[str, Any]) -> dict[str, Any]:
     if len(query) > (longest := MAX_QUESTION_CHARACTERS if _is_by_meaning() else MAX_QUERY_CHARACTERS):
         raise InvalidArgument(f"This search takes at most {longest:,} characters.")
     find = _find_by_meaning if query and _is_by_meaning() else _find_by_words

@@ -45,7 +45,8 @@ class Pattern:
             # What follows the colon quotes the pattern.
             cause = bytes(error.args[0]).decode(errors="replace").partition(":")[0]
             raise InvalidArgument(
-                f"`pattern` is no RE2 expression ({cause}). RE2 has no look-around and no back-references."
+                f"`pattern` is no RE2 expression ({cause}). RE2 has no look-around, back-references or counts "
+                f"over 1000."
                 " For plain text, leave `regex` out."
             ) from None
         finally:

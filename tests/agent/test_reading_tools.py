@@ -42,6 +42,7 @@ def test_list_repositories_gives_the_facts(site):
             | {"url": f"{site.settings.origin}/acme/docs"}
         ],
         "truncated": False,
+        "guidance": "1 repositories.",
         "notice": NOTICE,
     }
 

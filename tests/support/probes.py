@@ -110,11 +110,12 @@ class Prober:
         for rule in self._site.app.url_map.iter_rules():
             listed = rule.endpoint in self._without_content
             if not listed and (address := self._find_mcp_address(rule)) is not None:
-                # A second address of the same view gets the requests that work, without all their variations.
-                is_alias = (rule.endpoint, *sorted(rule.arguments)) in endpoints
-                endpoints.add((rule.endpoint, *sorted(rule.arguments)))
-                subjects = [each for each in self._list_mcp_subjects(rule, address) if only in (None, each.name)]
-                probes += [self._probe(each, varied=not is_alias) for each in subjects]
+                # A tool that another address offers too gets the requests that work, without all their variations.
+                for each in self._list_mcp_subjects(rule, address):
+                    if only in (None, each.name):
+                        key = (rule.endpoint, each.name, *sorted(rule.arguments))
+                        probes.append(self._probe(each, varied=key not in endpoints))
+                        endpoints.add(key)
             elif only in (None, rule.endpoint):
                 methods = (rule.methods or {"GET", "POST"}) - {"HEAD", "OPTIONS"}
                 # The other methods of a listed route change things: they sign out, or revoke a token.

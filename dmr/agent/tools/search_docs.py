@@ -15,7 +15,7 @@ class SearchDocsArguments(Arguments):
     repository = repository_argument(required=False, purpose="Search only this repository")
 
 
-def search_docs(call: Call, *, query: str, limit: int, repository: str | None = None) -> Result:
+def search_docs(call: Call, *, query: str, limit: int, offset: int = 0, repository: str | None = None) -> Result:
     if not query.strip():
         raise InvalidArgument("The query is empty.")
     # Half the time is kept for keywords, in case the model stalls.

@@ -19,7 +19,7 @@ class SearchDocumentsArguments(Arguments):
     limit = Clamped("How many hits to return, 1 to 20.", default=10, most=MAX_HITS)
 
 
-def search_documents(call: Call, *, query: str, limit: int, **filters: str) -> Result:
+def search_documents(call: Call, *, query: str, limit: int, **filters: Any) -> Result:
     with call.read() as reader:
         results = reader.search_words(query, Filters(**filters), limit=limit)
     highlighter = Highlighter(results.words, results.matches.weights)
