@@ -14,11 +14,14 @@ import uuid
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dmr.pages.file_names import without_extension
 from dmr.pages.page import Page
 from dmr.pages.structure import Section
 from dmr.search.grams import make_filter
+from dmr.search.languages import detect_language, tokenize_in
+from dmr.search.names import Name, list_names
 from dmr.search.passages import Passage, hash_passage, split_passages
 from dmr.search.words import hash_term, tokenize
 
@@ -43,6 +46,9 @@ class IndexedDocument:
     terms: bytes
     impacts: bytes
     grams: bytes
+    names: list[Name]
+    # The language that it is also stemmed in.
+    language: str | None
 
 
 def filter_term(field: str, value: str) -> int:
@@ -52,24 +58,31 @@ def filter_term(field: str, value: str) -> int:
 
 # Marks a page that search leaves out, such as a fragment that other pages include.
 UNLISTED = filter_term("listed", "no")
+# Marks a translation, or a page of another version than the current one.
+SECONDARY = filter_term("tree", "other")
 
 
 def index_document(page: Page, sections: list[Section]) -> IndexedDocument:
     passages = split_passages(sections, page.description)
-    title = tokenize(page.title)
-    bodies = [tokenize(passage.text) for passage in passages]
+    language = detect_language(page, " ".join(passage.text for passage in passages[:4]))
+
+    def read(text: str) -> NDArray[np.int64]:
+        return np.concatenate([tokenize(text), tokenize_in(language, text)]) if language else tokenize(text)
+
+    title = read(page.title)
+    bodies = [read(passage.text) for passage in passages]
     sequence = [title]
     for passage, body in zip(passages, bodies, strict=True):
-        sequence += (_BREAK, tokenize(passage.section or ""), body)
+        sequence += (_BREAK, read(passage.section or ""), body)
 
     text = np.concatenate(bodies)
-    length_norm = 1 - LENGTH_EFFECT + LENGTH_EFFECT * len(text) / TYPICAL_DOCUMENT_TERMS
+    length_norm = 1 - LENGTH_EFFECT + LENGTH_EFFECT * len(text) / (TYPICAL_DOCUMENT_TERMS * (2 if language else 1))
     headings = " ".join(heading.text for heading in page.headings)
     summary = " ".join([page.description or "", page.type or "", *page.tags, *_keywords(page)])
     marks = [("type", page.type), ("status", page.status), *(("tag", tag) for tag in page.tags)]
     fields = [
         (text, 1 / length_norm),
-        (tokenize(headings), HEADING_WEIGHT / length_norm**0.5),
+        (read(headings), HEADING_WEIGHT / length_norm**0.5),
         (title, TITLE_WEIGHT),
         (tokenize(without_extension(page.path).replace("/", " ")), PATH_WEIGHT),
         (tokenize(summary), SUMMARY_WEIGHT),
@@ -85,6 +98,8 @@ def index_document(page: Page, sections: list[Section]) -> IndexedDocument:
         terms=terms.astype("<i8").tobytes(),
         impacts=impacts.astype("<u2").tobytes(),
         grams=make_filter(page.text),
+        names=list_names(page, passages),
+        language=language,
     )
 
 

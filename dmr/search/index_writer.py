@@ -33,10 +33,13 @@ class IndexWriter:
             id=self._repository_id,
             numbers=numbers,
         )
+        query = "DELETE FROM page_names WHERE repository_id = %(id)s AND number = ANY(%(numbers)s::integer[])"
+        execute(self._connection, query, id=self._repository_id, numbers=array_literal(numbers))
         self._removed_numbers += numbers
         self._removed_terms = np.union1d(self._removed_terms, np.frombuffer(b"".join(stored), dtype="<i8"))
 
     def clear(self) -> None:
+        execute(self._connection, "DELETE FROM page_names WHERE repository_id = %(id)s", id=self._repository_id)
         execute(self._connection, "DELETE FROM postings WHERE repository_id = %(id)s", id=self._repository_id)
         execute(self._connection, "DELETE FROM passages WHERE repository_id = %(id)s", id=self._repository_id)
         execute(self._connection, "DELETE FROM document_terms WHERE repository_id = %(id)s", id=self._repository_id)
@@ -48,6 +51,13 @@ class IndexWriter:
             "document_terms",
             {"repository_id": "int4", "number": "int4", "sequence": "bytea", "terms": "bytea"},
             ((self._repository_id, number, each.sequence, each.terms) for number, each in documents),
+        )
+        copy_rows(
+            self._connection,
+            "page_names",
+            {"repository_id": "int4", "number": "int4", "key": "text", "tier": "int4", "position": "int4"}
+            | {"section": "text", "anchor": "text"},
+            ((self._repository_id, number, *name) for number, each in documents for name in each.names),
         )
         copy_rows(
             self._connection,

@@ -1,10 +1,10 @@
 """The one tokenizer, for documents and queries. A change here needs a new COMPILER_VERSION.
 
-A term is the 64-bit hash of a word's stem, with case and accents removed. Some words give several terms:
+A term is the 64-bit hash of a word's stem, as forms.py makes it. Some words give several terms:
 
 - `max_idle_time` gives its three words, and the pairs `max_idle` and `idle_time`. A query for it requires the pairs.
   So it is also found inside `db_max_idle_time`, but not in a text that has the three words far apart.
-- `getUserById` gives itself and its four parts.
+- `getUserById` gives itself, its four parts, and each run of them.
 - Scripts written without spaces, such as Chinese, give each character and each pair of neighbours.
 """
 
@@ -19,8 +19,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-import Stemmer
 from numpy.typing import NDArray
+
+from dmr.search import forms
 
 # For each of this module's four caches. Callers choose the text, and one word can give thousands of terms, so a limit
 # on the number of entries would not limit the memory.
@@ -37,15 +38,14 @@ _UNSPACED = "\u0e00-\u0eff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\u
 # A letter or digit of any other script. Indic vowel signs are added: they belong to their word, but \w omits them.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
 # A run of unspaced script, or words joined by - . / or _ (tool.uv.sources), with the ++ of C++ or the # of C#.
-TOKEN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|({_LETTER}++(?:(?:[-./]|_++){_LETTER}++)*+)((?:\+\+|#)(?!\w))?")
-_SEPARATOR = re.compile(r"[-./_]+")
-_CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+TOKEN = re.compile(
+    rf"(?P<unspaced>[{_UNSPACED}]+)|({_LETTER}++(?:(?:[-./]|_++){_LETTER}++)*+)(\+\+(?![^\W\d])|#(?!\w))?"
+)
+SEPARATOR = re.compile(r"[-./_]+")
 _POSSESSIVE = re.compile(r"(?<=\w)['’][sS]\b")
-# Accents, Hebrew and Arabic vowel points, and characters of no width.
-_IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-
-# The 0 turns off the stemmer's own cache, since this module has its own.
-_stem = Stemmer.Stemmer("english", 0).stemWord
+# Marks that no letter takes in, and characters of no width.
+_IGNORED = re.compile(f"[{forms.MARKS}\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_VERSION_START = re.compile(r"[a-z]+(?=[0-9]+$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +57,8 @@ class QueryWord:
     prefix: str
     required: tuple[int, ...]
     terms: tuple[int, ...]
+    # Pairs of a required term and another that will do in its place.
+    alternatives: tuple[tuple[int, int], ...] = ()
 
 
 def hash_term(text: str) -> int:
@@ -74,14 +76,23 @@ def parse_query(query: str) -> list[QueryWord]:
     return list({word.required: word for word in words}.values())
 
 
+def split_words(text: str) -> list[str]:
+    """The words as they are written, with those of `max_idle_time` apart."""
+    return [word for token in TOKEN.findall(_normalise(text)) for word in SEPARATOR.split("".join(token))]
+
+
 def _parse_piece(piece: str) -> tuple[QueryWord, ...]:
     words = []
     for token in TOKEN.finditer(_normalise(piece)):
-        terms = list(_expand(token))
-        required = tuple(hash_term(text) for text, needed in terms if needed)
-        lowered = token[0].lower()
-        prefix = os.path.commonprefix([lowered, _stem(lowered)])  # noqa: RUF071
-        words.append(QueryWord(token[0], prefix, required, tuple(hash_term(text) for text, _ in terms)))
+        text, terms = token[0], list(_expand(token))
+        required = tuple(hash_term(term) for term, needed in terms if needed)
+        prefix = os.path.commonprefix([text.lower(), forms.stem(text)]) or text.lower()  # noqa: RUF071
+        others = {*forms.list_other_spellings(text), forms.find_released_stem(text)} - {forms.stem(text)}
+        # Another spelling stands in for the word, and so must not score beside it too.
+        scoring = tuple(hash_term(term) for term, _ in terms if term not in others)
+        is_single = not (token["unspaced"] or SEPARATOR.search(text))
+        alternatives = tuple((required[0], hash_term(other)) for other in sorted(others) if is_single)
+        words.append(QueryWord(text, prefix, required, tuple({*required, *scoring}), alternatives))
     return tuple(words)
 
 
@@ -91,7 +102,7 @@ def _digest(text: str) -> bytes:
 
 def _normalise(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFKD", text)))
+        text = _IGNORED.sub("", unicodedata.normalize("NFKC", text))
     return _POSSESSIVE.sub("", text) if "'" in text or "’" in text else text
 
 
@@ -104,16 +115,18 @@ def _expand(token: re.Match[str]) -> Iterator[tuple[str, bool]]:
             if position + 1 < len(unspaced):
                 yield unspaced[position : position + 2], True
         return
-    words = _SEPARATOR.split(spaced + (suffix or ""))
-    stems = [_stem(word.casefold()) for word in words]
+    words = SEPARATOR.split(spaced + (suffix or ""))
+    stems = list(map(forms.stem, words))
     for word, stem in zip(words, stems, strict=True):
         yield stem, len(words) == 1
-        if not word[1:].islower() and not word.isupper() and word.isascii():
-            parts = _CAMEL_PART.findall(word)
-            if len(parts) > 1:
-                yield from ((_stem(part.lower()), False) for part in parts)
+        for other in (*forms.list_other_spellings(word), *forms.list_parts(word)):
+            if other != stem:
+                yield other, False
     for first, second in itertools.pairwise(stems):
         yield f"{first}_{second}", True
+        # v2.7.3 and python3.11 are found by 2.7.3 and 3.11.
+        if second.isdigit() and (letters := _VERSION_START.match(first)):
+            yield f"{first[letters.end() :]}_{second}", False
 
 
 class _Cache(dict[str, T]):
@@ -147,6 +160,7 @@ def _measure_words(words: tuple[QueryWord, ...]) -> int:
     parts: list[object] = [words]
     for word in words:
         parts += (word, word.text, word.prefix, word.required, word.terms, *word.required, *word.terms)
+        parts += (word.alternatives, *word.alternatives, *(other for _, other in word.alternatives))
     return sum(map(sys.getsizeof, parts))
 
 

@@ -10,7 +10,7 @@ from dmr.db.queries import Connection, copy_rows, execute, fetch_all, fetch_colu
 from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
 from dmr.pages.page import COMPILER_VERSION
 from dmr.pages.site import Site
-from dmr.search.index import UNLISTED
+from dmr.search.index import SECONDARY, UNLISTED
 from dmr.search.index_writer import IndexWriter
 from dmr.sites.arranging import Placement, arrange
 from dmr.sites.generator import Pages, list_labels
@@ -119,8 +119,10 @@ def store_layout(connection: Connection, repository_id: int, layout: Layout, num
     if layout.placements is not None:
         _store_navigation(connection, repository_id, layout.placements, numbers)
     # Each time, since a changed page's postings are all written anew.
-    query = "SELECT number FROM navigation WHERE repository_id = %(id)s AND NOT is_listed"
-    IndexWriter(connection, repository_id).replace_marks({UNLISTED: fetch_column(connection, query, id=repository_id)})
+    query = "SELECT number FROM navigation WHERE repository_id = %(id)s AND NOT is_group AND "
+    marked = {UNLISTED: "NOT is_listed", SECONDARY: "tree <> ''"}
+    numbers_by_term = {term: fetch_column(connection, query + test, id=repository_id) for term, test in marked.items()}
+    IndexWriter(connection, repository_id).replace_marks(numbers_by_term)
 
 
 def _store_navigation(

@@ -21,7 +21,8 @@ _PAGE_COLUMNS = {
     **dict.fromkeys(("repository_id", "number", "passages", "body_start", "compiler_version"), "int4"),
     **dict.fromkeys(("path", "file", "folder", "route", "site_route", "title", "description", "type"), "text"),
     **dict.fromkeys(
-        ("status", "stale_after", "source", "converted", "dialect", "date_source", "changed_commit"), "text"
+        ("status", "stale_after", "source", "converted", "dialect", "date_source", "changed_commit", "stem_language"),
+        "text",
     ),
     # COPY's binary form of json is its text.
     **dict.fromkeys(("frontmatter", "headings", "anchors", "links", "origins", "facts", "broken_includes"), "text"),
@@ -129,6 +130,7 @@ class Publication:
                     "folder": posixpath.dirname(page.path),
                     "passages": len(compiled.index.passages),
                     "images": compiled.images,
+                    "stem_language": compiled.index.language,
                     "compiler_version": COMPILER_VERSION,
                     **dict(
                         zip(

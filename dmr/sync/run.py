@@ -209,7 +209,7 @@ class Sync:
         """Do now what autovacuum would do later: until a vacuum, a search must also read the postings' table."""
 
         def tidy(connection: Connection) -> None:
-            connection.execute("VACUUM (SKIP_LOCKED, TRUNCATE false, INDEX_CLEANUP off) postings")
+            connection.execute("VACUUM (SKIP_LOCKED, TRUNCATE false, INDEX_CLEANUP off) postings, page_names, passages")
             if changed_files >= ANALYZE_AFTER_FILES:
                 connection.execute("ANALYZE (SKIP_LOCKED) documents (repository_id, folder), passages (repository_id)")
 

@@ -34,10 +34,13 @@ def summarise(
         SET docs_folder = %(folder)s, description = %(description)s, okf_version = %(okf_version)s,
             is_okf = %(okf_version)s::text IS NOT NULL OR (d.typed > 0 AND d.typed >= d.pages * %(share)s),
             documents = d.count, document_numbers = d.numbers, passages = d.passages,
-            embedded_passages = greatest(r.embedded_passages - %(removed)s, 0), index_version = %(index_version)s
+            embedded_passages = greatest(r.embedded_passages - %(removed)s, 0), index_version = %(index_version)s,
+            stem_languages = d.languages, primary_pages = (
+                SELECT count(*) FROM navigation WHERE repository_id = %(id)s AND is_listed AND NOT is_group AND tree = ''
+            )
         FROM (
             SELECT count(*), coalesce(max(number) + 1, 0) AS numbers, coalesce(sum(passages), 0) AS passages,
-                   count(type) AS typed,
+                   count(type) AS typed, string_agg(DISTINCT stem_language, ' ') AS languages,
                    count(*) FILTER (WHERE NOT reserved AND path <> %(readme)s AND path = file) AS pages
             FROM documents
             WHERE repository_id = %(id)s

@@ -12,6 +12,9 @@ from dmr.search.words import parse_query
         ("why is it not working", ["not", "working"]),
         ("what is is_active", ["is_active"]),
         ("what is this", ["what", "is", "this"]),
+        ("while loop", ["while", "loop"]),
+        ("the with statement", ["with", "statement"]),
+        ("how do I leave a for loop", ["leave", "for", "loop"]),
         ("", []),
     ],
 )

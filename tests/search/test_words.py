@@ -10,7 +10,9 @@ from dmr.search.words import parse_query, tokenize
 
 
 def matches(query, text):
-    return {term for word in parse_query(query) for term in word.required} <= set(tokenize(text).tolist())
+    terms, words = set(tokenize(text).tolist()), parse_query(query)
+    terms |= {term for word in words for term, other in word.alternatives if other in terms}
+    return {term for word in words for term in word.required} <= terms
 
 
 @pytest.mark.parametrize(
@@ -27,6 +29,20 @@ def matches(query, text):
         ("データベースの設定", ["設定", "データ"], "設計"),
         ("café", ["cafe", "cafe\u0301", "CAFÉ"], "cave"),
         ("Straße", ["STRASSE"], "strange"),
+        ("Łódź", ["lodz"], "load"),
+        ("œuvre", ["oeuvre"], "ouvre"),
+        ("ışık", ["isik", "IŞIK"], "ask"),
+        ("Müller", ["muller", "mueller", "Mu\u0308ller"], "miller"),
+        ("Mueller", ["Müller"], "miller"),
+        ("настройки", ["настройка", "НАСТРОЙКАМИ"], "настил"),
+        ("CPUs", ["CPU", "cpu", "cpus"], "GPUs"),
+        ("CPU", ["CPUs", "cpus"], "GPU"),
+        ("APIs", ["API"], "apes"),
+        ("VM", ["VMs"], "VMware"),
+        ("v2.7.3", ["2.7.3", "2.7"], "v3.7.2"),
+        ("C++17", ["C++"], "C 17"),
+        ("python3.11", ["python", "3.11"], "python 3"),
+        ("HttpClientBuilder", ["ClientBuilder", "httpclient"], "ClientBuilder"),
         ("rotating", ["rotate", "rotated"], "rota"),
     ],
 )
