@@ -37,6 +37,9 @@ class Vectors:
 
     space: str
     values: NDArray[np.float32]
+    # Of their model: whether it reads other languages than English, and the cosine below which nothing is an answer.
+    is_multilingual: bool = True
+    least_cosine: float | None = None
 
 
 class Embedder:
@@ -105,8 +108,11 @@ class Embedder:
         lengths = np.linalg.norm(values, axis=1, keepdims=True)
         if not np.isfinite(lengths).all():
             raise Unavailable("The embedding model gave something that is not a number.")
-        digest = hashlib.sha256(f"{self.load().identity} {values.shape[1]}".encode()).hexdigest()
-        return Vectors(f"vectors_{digest[:16]}", values / np.maximum(lengths, 1e-12))
+        model = self.load()
+        digest = hashlib.sha256(f"{model.identity} {values.shape[1]}".encode()).hexdigest()
+        return Vectors(
+            f"vectors_{digest[:16]}", values / np.maximum(lengths, 1e-12), model.is_multilingual, model.least_cosine
+        )
 
 
 def log_embedding_failure(error: Exception) -> None:

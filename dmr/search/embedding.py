@@ -1,13 +1,12 @@
 """Computes the vectors that passages lack, a batch at a time. Each batch commits, so a crash loses at most one."""
 
-import random
 import time
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 
 from dmr.db.pool import Database
-from dmr.db.queries import Connection, execute, fetch_all, fetch_one, fetch_rows
+from dmr.db.queries import Connection, execute, fetch_all, fetch_column, fetch_one, fetch_rows
 from dmr.foundation.errors import Unavailable
 from dmr.foundation.logs import log
 from dmr.search.embedder import Embedder, Vectors
@@ -15,7 +14,15 @@ from dmr.search.passages import embedding_text
 from dmr.search.spaces import in_space, install_pgvector, lock_spaces, open_space, prune_spaces, store_vectors
 
 PRUNE_EVERY_SECONDS = 600
+# Finding what is missing reads all of a repository's passages, so it is done once for this many.
+PLANNED_PASSAGES = 2000
 STATEMENT_SECONDS = 600
+
+_PASSAGES = (
+    "passages p LEFT JOIN navigation n ON (n.repository_id, n.number) = (p.repository_id, p.number) AND NOT n.is_group"
+)
+# A translation's tree begins with its language.
+_IS_READABLE = "(%(multilingual)s OR coalesce(n.tree, '') ~ '^($| |en\\y|en_)')"
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,6 @@ class EmbeddingProgress:
 class _Unfinished:
     id: int
     name: str
-    document_numbers: int
 
 
 def get_progress(connection: Connection) -> EmbeddingProgress:
@@ -53,6 +59,8 @@ class Embedding:
         self._embedder = embedder
         self._space = ""
         self._prune_at = 0.0
+        # By repository: the hashes of the passages to embed next.
+        self._plans: dict[int, list[uuid.UUID]] = {}
 
     def step(self) -> bool:
         """Returns whether there may be more to do. Raises Unavailable, after recording why for administrators."""
@@ -98,7 +106,7 @@ class Embedding:
             connection,
             _Unfinished,
             """
-            SELECT id, name, document_numbers
+            SELECT id, name
             FROM repositories, LATERAL (
                 SELECT passages - CASE WHEN vector_space = %(space)s THEN embedded_passages ELSE 0 END AS missing
             ) counted
@@ -110,25 +118,40 @@ class Embedding:
         )
 
     def _find_missing(self, connection: Connection, repository: _Unfinished, count: int) -> dict[uuid.UUID, str]:
-        """Up to `count` passages with no vector: the text to embed, by hash.
-
-        The search starts at a random document and wraps round, so that several workers seldom embed the same text.
-        """
+        """Up to `count` passages with no vector: the text to embed, by hash."""
         query = """
-            SELECT p.hash, (SELECT title FROM documents WHERE repository_id = %(id)s AND number = p.number),
-                   p.section, p.text
-            FROM passages p
-            WHERE repository_id = %(id)s AND number >= %(start)s
-              AND (SELECT true FROM {space} WHERE hash = p.hash) IS NULL
-            ORDER BY number, position
+            SELECT wanted, found.*
+            FROM unnest(%(hashes)s::uuid[]) wanted, LATERAL (
+                SELECT (SELECT title FROM documents WHERE repository_id = %(id)s AND number = p.number), section, text
+                FROM passages p
+                WHERE hash = wanted AND (repository_id = %(id)s) IS TRUE
+                LIMIT 1
+            ) found
+            WHERE (SELECT true FROM {space} WHERE hash = wanted) IS NULL
+        """
+        while plan := self._plans.pop(repository.id, None) or self._plan(connection, repository):
+            self._plans[repository.id] = plan[count:]
+            # Another worker may have embedded them since, or a sync removed them.
+            if rows := fetch_rows(connection, in_space(self._space, query), id=repository.id, hashes=plan[:count]):
+                return {digest: embedding_text(title, section, text) for digest, title, section, text in rows}
+        return {}
+
+    def _plan(self, connection: Connection, repository: _Unfinished) -> list[uuid.UUID]:
+        """Each page's first passage first, which gives most of the gain, and default pages before their twins.
+
+        Among equals the order is random, so that several workers seldom embed the same text.
+        """
+        query = f"""
+            SELECT p.hash
+            FROM {_PASSAGES}
+            WHERE p.repository_id = %(id)s AND {_IS_READABLE}
+              AND (SELECT true FROM {{space}} WHERE hash = p.hash) IS NULL
+            GROUP BY p.hash
+            ORDER BY bool_and(n.tree <> '' OR NOT n.is_listed) IS TRUE, min(p.position), random()
             LIMIT %(count)s
         """
-        rows: list[tuple[uuid.UUID, str, str | None, str]] = []
-        for start in (random.randrange(repository.document_numbers), 0):
-            if len(rows) < count:
-                asked = {"id": repository.id, "start": start, "count": count - len(rows)}
-                rows += fetch_rows(connection, in_space(self._space, query), **asked)
-        return {digest: embedding_text(title, section, text) for digest, title, section, text in rows}
+        asked = {"id": repository.id, "count": PLANNED_PASSAGES, "multilingual": self._embedder.load().is_multilingual}
+        return fetch_column(connection, in_space(self._space, query), **asked)
 
     def _store(
         self, connection: Connection, repository: _Unfinished, hashes: list[uuid.UUID], vectors: Vectors
@@ -155,12 +178,19 @@ class Embedding:
         lock_spaces(connection)
         # The row is locked before counting. Otherwise a sync could commit in between, and a stale count be stored.
         execute(connection, "SELECT FROM repositories WHERE id = %(id)s FOR NO KEY UPDATE", id=repository.id)
-        query = """
+        # A passage that this model cannot read counts as done.
+        query = f"""
             UPDATE repositories
             SET vector_space = %(space)s, embedded_passages = (
-                SELECT count(*) FROM passages JOIN {space} USING (hash) WHERE repository_id = %(id)s
+                SELECT count(*)
+                FROM {_PASSAGES}
+                WHERE p.repository_id = %(id)s
+                  AND (NOT {_IS_READABLE} OR EXISTS (SELECT FROM {{space}} WHERE hash = p.hash))
             )
             WHERE id = %(id)s
         """
-        execute(connection, in_space(self._space, query), id=repository.id, space=self._space)
+        multilingual = self._embedder.load().is_multilingual
+        execute(
+            connection, in_space(self._space, query), id=repository.id, space=self._space, multilingual=multilingual
+        )
         log("embedding.finished", repository=repository.name)

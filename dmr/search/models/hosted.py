@@ -30,6 +30,9 @@ class _TooLarge(Unavailable):
 class HostedModel:
     # The most that Hugging Face's text-embeddings-inference takes by default. Google and OpenAI take more.
     batch_size = 32
+    is_multilingual = True
+    # A threshold belongs to one model, and none was measured for these.
+    least_cosine: float | None = None
 
     def __init__(self, url: str, model: str, headers: dict[str, str]) -> None:
         self.identity = f"{url} {model}"

@@ -18,6 +18,10 @@ from dmr.foundation.threads import off_loop
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
+# Measured for that model: see "No answer" in docs/figures.md.
+DEFAULT_MODEL_LEAST_COSINE = 0.5
+# A vocabulary for many languages takes several times the room of an English one.
+MULTILINGUAL_TOKENIZER_BYTES = 2_500_000
 # The weight files to look for, in order of preference. A quantised one needs a quarter of the memory.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
@@ -35,6 +39,8 @@ class LocalModel:
     def __init__(self, settings: Settings, threads: int) -> None:
         self._threads = threads
         folder = find_model(settings)
+        self.is_multilingual = (folder / _TOKENIZER).stat().st_size > MULTILINGUAL_TOKENIZER_BYTES
+        self.least_cosine = DEFAULT_MODEL_LEAST_COSINE if DEFAULT_MODEL.partition("/")[2] in str(folder) else None
         try:
             off_loop(lambda: self._load(folder))
         except Exception as error:  # onnxruntime's errors share no base class.
