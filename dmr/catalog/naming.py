@@ -153,7 +153,7 @@ class NamedPageReads(LinkReads):
             LIMIT 5
         """
         asked = {"id": repository and repository.id, "address": normalise_address(address)}
-        if not asked["address"]:
+        if not asked["address"] or address.startswith(".."):
             return []
         return self._pages(clauses, **asked, tree="") or self._pages(
             clauses.replace("tree =", "tree <>"), **asked, tree=""

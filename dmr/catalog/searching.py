@@ -1,31 +1,52 @@
 """Searches for a viewer. The ranking itself is in dmr.search."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from dmr.catalog.repositories import RepositoryReads
-from dmr.catalog.selecting import Filters
+from dmr.catalog.selecting import PAGES_IN_PLACE, Filters, SelectingReads
 from dmr.search.embedder import Vectors
 from dmr.search.facets import count_facets
-from dmr.search.matching import DocumentKey, Scope
-from dmr.search.question_search import QuestionResults, search_all_answers, search_question
+from dmr.search.matching import Scope
+from dmr.search.names import make_key
+from dmr.search.postings import DocumentKey
+from dmr.search.question_search import QuestionResults, search_question
 from dmr.search.word_search import WordResults, browse, search_words
 
+MAX_OFFERS = 8
+# Of the names that begin as typed, this many are compared, in alphabetical order.
+MAX_COMPARED_NAMES = 2000
 
-class SearchReads(RepositoryReads):
-    """Each raises NotFound for a filter that names no visible repository."""
+
+class Offer(NamedTuple):
+    """A title or a heading that begins as someone typed."""
+
+    repository: str
+    route: str
+    title: str
+    section: str | None
+    anchor: str | None
+
+
+class SearchReads(SelectingReads):
+    """Each search raises NotFound for a filter that names no visible repository."""
 
     def search_words(self, query: str, filters: Filters, *, limit: int, offset: int = 0) -> WordResults:
         return search_words(self._connection, self._scope(filters), query, limit=limit, offset=offset)
 
-    def search_all_answers(
-        self, question: str, vector: Vectors | None, filters: Filters, *, limit: int, offset: int
-    ) -> QuestionResults:
-        return search_all_answers(self._connection, self._scope(filters), question, vector, limit=limit, offset=offset)
-
     def search_question(
-        self, question: str, vector: Vectors | None, filters: Filters, *, limit: int, offset: int = 0
+        self,
+        question: str,
+        vector: Vectors | None,
+        filters: Filters,
+        *,
+        limit: int,
+        offset: int,
+        for_facets: bool = False,
     ) -> QuestionResults:
-        return search_question(self._connection, self._scope(filters), question, vector, limit=limit, offset=offset)
+        scope = self._scope(filters)
+        return search_question(
+            self._connection, scope, question, vector, limit=limit, offset=offset, for_facets=for_facets
+        )
 
     def browse(self, filters: Filters, *, limit: int, offset: int) -> WordResults:
         return browse(self._connection, self._scope(filters), limit=limit, offset=offset)
@@ -35,6 +56,55 @@ class SearchReads(RepositoryReads):
         # Choosing another tag would replace this one, and show more pages than have both.
         return facets | {"tag": {filters.tag: len(keys)}} if filters.tag and keys else facets
 
+    def list_offers(self, typed: str, repository: str | None) -> list[Offer]:
+        """The exact name first. Then default pages go before twins, titles before headings and short before long."""
+        rows = self._rows(
+            """
+            WITH begun AS (
+                SELECT key, repository_id, number, tier
+                FROM page_names
+                WHERE key >= %(key)s AND key < %(key)s || chr(1114111) AND %(key)s <> '' AND (repository_id IN (
+                    SELECT id
+                    FROM visible_repositories(%(viewer)s)
+                    WHERE index_version > 1 AND (%(repository)s::text IS NULL OR lower(name) = lower(%(repository)s))
+                )) IS TRUE
+                ORDER BY key, repository_id, number
+                LIMIT %(compared)s
+            ), placed AS (
+                SELECT begun.*, r.name, n.tree <> '' OR strpos(r.name, '@') > 0 AS is_secondary,
+                       rank() OVER (PARTITION BY key ORDER BY n.tree, tier DESC, lower(r.name), n.position),
+                       min(n.tree) OVER (PARTITION BY key) = n.tree AS is_best_tree
+                FROM begun
+                JOIN visible_repositories(%(viewer)s) r ON r.id = begun.repository_id
+                JOIN navigation n ON (n.repository_id, n.number) = (r.id, begun.number) AND NOT n.is_group
+                WHERE n.is_listed
+            )
+            SELECT best.name, d.route, d.title, named.section, named.anchor
+            FROM (
+                SELECT *,
+                       rank() OVER (ORDER BY key <> %(key)s, is_secondary, rank, tier DESC, length(key), key) AS place
+                FROM placed
+                WHERE rank <= 3 AND is_best_tree
+                ORDER BY place
+                LIMIT %(limit)s
+            ) best
+            JOIN page_names named USING (key, repository_id, number)
+            JOIN documents d USING (repository_id, number)
+            ORDER BY place
+            """,
+            key=make_key(typed),
+            repository=repository,
+            compared=MAX_COMPARED_NAMES,
+            limit=2 * MAX_OFFERS,
+        )
+        # A heading's short form is a second name for the same place.
+        return list(dict.fromkeys(Offer(*row) for row in rows))[:MAX_OFFERS]
+
     def _scope(self, filters: Filters) -> Scope:
         repository_id = self.get_repository(filters.repository).id if filters.repository else None
-        return Scope(self._viewer, repository_id, filters.type, filters.tag, filters.status)
+        pages = None
+        if filters.path or filters.language or filters.version:
+            selection = self._select(filters)
+            query = f"SELECT r.id, d.number FROM {PAGES_IN_PLACE} WHERE {selection.conditions}"
+            pages = self._rows(query, **selection.parameters)
+        return Scope(self._viewer, repository_id, filters.type, filters.tag, filters.status, pages)

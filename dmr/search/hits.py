@@ -1,11 +1,15 @@
-"""Turns ranked documents into what a search shows."""
+"""Puts documents in order, and turns them into what a search shows."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
-from dmr.db.queries import Connection, array_literal, fetch_rows
+import numpy as np
+from numpy.typing import NDArray
+
+from dmr.db.queries import Connection, array_literal, fetch_column, fetch_rows
 from dmr.db.viewer import Viewer
-from dmr.search.matching import DocumentKey
+from dmr.search.postings import DocumentKey, Layout, Ordinals
 
 
 class Hit(NamedTuple):
@@ -18,38 +22,97 @@ class Hit(NamedTuple):
     tags: list[str]
     status: str | None
     stale_after: str | None
+    updated_at: datetime
+    language: str | None
+    version: str | None
     section: str | None
     anchor: str | None
     passage: str
+    score: float
+
+
+def take_best(
+    connection: Connection, layout: Layout, scores: NDArray[np.float64], ordinals: Ordinals, limit: int, offset: int = 0
+) -> Ordinals:
+    """One page of the ordinals by score, best first.
+
+    A tie across either end of the page is settled by repository and path, so that pages neither repeat nor skip a
+    document and do not depend on the order of syncing. `load_hits` settles the ties within it.
+    """
+    values, end = scores[ordinals], offset + limit
+    if len(ordinals) > end:
+        contending = values >= np.partition(values, -end)[-end]
+        ordinals, values = ordinals[contending], values[contending]
+    order = (-values).argsort(kind="stable")
+    ordinals, values = ordinals[order], values[order]
+    for cut in (offset, end):
+        if 0 < cut < len(values) and values[cut - 1] == values[cut]:
+            tied = values == values[cut]
+            ordinals[tied] = ordinals[tied][_order_by_path(connection, layout.keys(ordinals[tied]))]
+    return ordinals[offset:end]
+
+
+def _order_by_path(connection: Connection, keys: Sequence[DocumentKey]) -> list[int]:
+    return fetch_column(
+        connection,
+        """
+        SELECT place - 1
+        FROM unnest(%(ids)s::integer[], %(numbers)s::integer[]) WITH ORDINALITY wanted (id, number, place)
+        ORDER BY (SELECT lower(name) FROM repositories WHERE id = wanted.id) COLLATE "C",
+                 (SELECT path FROM documents WHERE repository_id = wanted.id AND number = wanted.number)
+        """,
+        ids=array_literal(key[0] for key in keys),
+        numbers=array_literal(key[1] for key in keys),
+    )
 
 
 def load_hits(
-    connection: Connection, viewer: Viewer, keys: Sequence[DocumentKey], positions: Sequence[int]
+    connection: Connection,
+    viewer: Viewer,
+    keys: Sequence[DocumentKey],
+    positions: Sequence[int],
+    scores: Sequence[float],
+    name: str | None,
 ) -> list[Hit]:
-    """Each document with its passage at the matching position, in the order given."""
+    """Each document with its passage at the matching position, best first. One that has the name shows that section."""
     if not keys:
         return []
     # OFFSET 0 keeps these index look-ups, whatever the planner believes about the tables' sizes.
     rows = fetch_rows(
         connection,
         """
-        SELECT found.*
+        SELECT found.*, wanted.place
         FROM unnest(%(ids)s::integer[], %(numbers)s::integer[], %(positions)s::integer[])
-             WITH ORDINALITY wanted (id, number, position, rank),
+             WITH ORDINALITY wanted (id, number, position, place)
+        LEFT JOIN LATERAL (
+            SELECT position, section, anchor
+            FROM page_names
+            WHERE key = %(name)s AND (repository_id, number) = (wanted.id, wanted.number)
+            OFFSET 0
+        ) named ON true
+        LEFT JOIN LATERAL (
+            SELECT language, version
+            FROM navigation
+            WHERE (repository_id, number) = (wanted.id, wanted.number) AND NOT is_group
+            OFFSET 0
+        ) n ON true,
         LATERAL (
             SELECT r.name, d.path, d.route, d.title, d.description, d.type, d.tags, d.status, d.stale_after,
-                   p.section, p.anchor, p.text
+                   d.updated_at, n.language, coalesce(n.version, nullif(split_part(r.name, '@', 2), '')),
+                   coalesce(named.section, p.section), coalesce(named.anchor, p.anchor), p.text
             FROM visible_repositories(%(viewer)s) r, documents d, passages p
             WHERE r.id = wanted.id
               AND (d.repository_id, d.number) = (wanted.id, wanted.number)
-              AND (p.repository_id, p.number, p.position) = (wanted.id, wanted.number, wanted.position)
+              AND (p.repository_id, p.number) = (wanted.id, wanted.number)
+              AND p.position = coalesce(named.position, wanted.position)
             OFFSET 0
         ) found
-        ORDER BY wanted.rank
         """,
         viewer=viewer.id,
         ids=array_literal(key[0] for key in keys),
         numbers=array_literal(key[1] for key in keys),
         positions=array_literal(positions),
+        name=name,
     )
-    return [Hit(*row) for row in rows]
+    hits = [Hit._make((*row[:-1], scores[row[-1] - 1])) for row in rows]
+    return sorted(hits, key=lambda hit: (-hit.score, hit.repository.lower(), hit.path))

@@ -5,18 +5,19 @@ page, BM25 over its best passage, and how near its two nearest passages are in m
 so each is scaled to run from 0 to 1 before they are mixed.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dmr.db.queries import Connection
 from dmr.search.best_passage import score_passages
+from dmr.search.hits import take_best
 from dmr.search.index import filter_term
-from dmr.search.matching import DocumentKey, Matches, Scope, best_ordinals, match_documents
+from dmr.search.matching import Matches
 from dmr.search.nearest import Nearest
-from dmr.search.words import QueryWord
+from dmr.search.postings import Ordinals
 
 KEYWORD_CONTENDERS = 25
 VECTOR_CONTENDERS = 15
@@ -26,54 +27,86 @@ FLOOR_RANK = 100
 KEYWORD_SHARE = 0.48
 NEAREST_SHARE = 0.36
 SECOND_NEAREST_SHARE = 0.16
+# A page with no vectors yet is taken to be this near for each unit of its keyword score, as embedded pages about are.
+ASSUMED_NEARNESS = 0.6
 DEPRECATED_FACTOR = 0.8
-_DEPRECATED = filter_term("status", "deprecated")
+# The pages that are no contenders follow them in the order of their keywords, with scores below this.
+LEAST_SCORE = 0.0004
+
+DEPRECATED = filter_term("status", "deprecated")
 
 
-class Ranked(NamedTuple):
-    key: DocumentKey
-    # The index, within the page, of the passage to show.
-    position: int
-    score: float
+@dataclass(frozen=True)
+class Ranking:
+    # By ordinal, from 0 to 1. It is 0 for a page that is no result.
+    scores: NDArray[np.float64]
+    # By a contender's ordinal: the index, within the page, of the passage to show.
+    positions: dict[int, int]
 
 
-def rank_pages(
-    connection: Connection, scope: Scope, words: Sequence[QueryWord], nearest: Nearest
-) -> tuple[list[Ranked], Matches]:
-    """Best first. A page of a repository that has no vectors yet competes on its keywords alone."""
-    matches = match_documents(connection, scope, words, marks=[_DEPRECATED])
-    by_words = best_ordinals(matches.scores, matches.scores.nonzero()[0], FLOOR_RANK)
-    near = matches.keep_allowed(list(nearest.passages))
-    keys = list(dict.fromkeys([*matches.keys(by_words[:KEYWORD_CONTENDERS]), *near[:VECTOR_CONTENDERS]]))
-    if not keys:
-        return [], matches
-    ordinals = matches.ordinals(keys)
-    page_floor = matches.scores[by_words[-1]] if len(by_words) == FLOOR_RANK else 0
+def list_nearest_pages(connection: Connection, matches: Matches, nearest: Nearest) -> Ordinals:
+    best = np.zeros(len(matches.scores))
+    # Backwards, so that each page is left with its nearest. The 2 makes every cosine positive.
+    best[nearest.ordinals[::-1]] = nearest.similarities[::-1] + 2
+    return take_best(connection, matches.layout, best, np.unique(nearest.ordinals), VECTOR_CONTENDERS)
+
+
+def rank_pages(connection: Connection, matches: Matches, nearest: Nearest | None) -> Ranking:
+    """`matches` must have been asked for the mark DEPRECATED."""
+    matching, standings = matches.scores.nonzero()[0], matches.standings
+    ordinals = take_best(connection, matches.layout, standings, matching, KEYWORD_CONTENDERS)
+    if nearest:
+        ordinals = np.union1d(ordinals, list_nearest_pages(connection, matches, nearest))
+    if not len(ordinals):
+        return Ranking(matches.scores, {})
+
+    page_floor = np.partition(matches.scores[matching], -FLOOR_RANK)[-FLOOR_RANK] if len(matching) >= FLOOR_RANK else 0
     # By contender: the score of each passage. Lists, because they are quicker than NumPy for so few numbers.
-    passages = [each.tolist() for each in score_passages(connection, keys, matches.weights)]
+    passages = [each.tolist() for each in score_passages(connection, matches.layout.keys(ordinals), matches.weights)]
     best = np.array(list(map(max, passages)))
     # When few pages match, the weakest may still be a good answer, so it is not scaled down to 0.
-    passage_floor = best.min() if len(by_words) >= KEYWORD_CONTENDERS else 0
-    keyword = (_scale(matches.scores[ordinals], page_floor) + _scale(best, passage_floor)) / 2
+    passage_floor = best.min() if len(matching) >= KEYWORD_CONTENDERS else 0
+    mixed = (_scale(matches.scores[ordinals], page_floor) + _scale(best, passage_floor)) / 2
+    if nearest:
+        mixed = KEYWORD_SHARE * mixed + _add_meaning(nearest, ordinals, mixed, passages, float(best.max()) or 1)
+    if DEPRECATED in matches.ordinals_by_term:
+        mixed[np.isin(ordinals, matches.ordinals_by_term[DEPRECATED])] *= DEPRECATED_FACTOR
 
-    similarities = [similarity for found in nearest.passages.values() for _, similarity in found] or [0]
-    floor = min(similarities) if len(similarities) >= FLOOR_RANK else min(*similarities, 0)
-    span = max(similarities) - floor or 1
-    top_passage = float(best.max()) or 1
-    deprecated = set(matches.having([_DEPRECATED]).tolist())
-    ranked = []
-    for key, ordinal, score, by_position in zip(keys, ordinals.tolist(), keyword.tolist(), passages, strict=True):
-        if key[0] in nearest.repository_ids:
-            found = [(position, (similarity - floor) / span) for position, similarity in nearest.passages.get(key, ())]
-            # A missing nearness counts as 0, but a page with only one passage counts that passage twice.
-            two = [nearness for _, nearness in found[:2]] * (2 if len(by_position) == 1 else 1) + [0, 0]
-            score = KEYWORD_SHARE * score + NEAREST_SHARE * two[0] + SECOND_NEAREST_SHARE * two[1]
-            # The passage to show is chosen by keywords and meaning together, each worth up to top_passage.
-            for position, nearness in found:
-                by_position[position] += nearness * top_passage
-        position = by_position.index(max(by_position))
-        ranked.append(Ranked(key, position, score * (DEPRECATED_FACTOR if ordinal in deprecated else 1)))
-    return sorted(ranked, key=lambda each: -each.score), matches
+    scores = matches.scores * (LEAST_SCORE / (matches.scores.max() + 1))
+    scores[ordinals] += LEAST_SCORE + mixed * (1 - 2 * LEAST_SCORE)
+    if matches.tiers is not None:
+        steps = np.unique(np.append(matches.tiers, 0)).searchsorted(matches.tiers)
+        scores = (scores + steps) / (steps.max() + 1)
+    return Ranking(scores, {at: each.index(max(each)) for at, each in zip(ordinals.tolist(), passages, strict=True)})
+
+
+def _add_meaning(
+    nearest: Nearest, ordinals: Ordinals, keyword: NDArray[np.float64], passages: list[list[float]], top_passage: float
+) -> list[float]:
+    """By contender: the part of its score that is for meaning.
+
+    It also raises the scores in `passages`, so that the one to show is chosen by keywords and meaning together.
+    """
+    similarities = nearest.similarities.tolist() or [0]
+    floor = similarities[-1] if len(similarities) >= FLOOR_RANK else min(similarities[-1], 0)
+    span = similarities[0] - floor or 1
+    found = defaultdict(list)
+    for ordinal, position, similarity in zip(
+        nearest.ordinals.tolist(), nearest.positions.tolist(), similarities, strict=False
+    ):
+        found[ordinal].append((position, (similarity - floor) / span))
+    parts = []
+    for ordinal, score, by_position in zip(ordinals.tolist(), keyword.tolist(), passages, strict=True):
+        if not nearest.searched[ordinal]:
+            parts.append((1 - KEYWORD_SHARE) * ASSUMED_NEARNESS * score)
+            continue
+        # A missing nearness counts as 0, but a page with only one vector counts that one twice.
+        has_one = len(by_position) == 1 or nearest.unfinished[ordinal]
+        two = [nearness for _, nearness in found[ordinal][:2]] * (2 if has_one else 1) + [0, 0]
+        parts.append(NEAREST_SHARE * two[0] + SECOND_NEAREST_SHARE * two[1])
+        for position, nearness in found[ordinal]:
+            by_position[position] += nearness * top_passage
+    return parts
 
 
 def _scale(values: NDArray[np.float64], floor: float) -> NDArray[np.float64]:

@@ -1,15 +1,21 @@
-"""The search that takes a whole question."""
+"""The search that takes a name, some words or a whole question."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from dmr.db.queries import Connection
 from dmr.search.best_passage import score_passages
+from dmr.search.confidence import is_confident, measure_coverage
 from dmr.search.embedder import Vectors
-from dmr.search.hits import Hit, load_hits
-from dmr.search.hybrid import VECTOR_CONTENDERS, Ranked, rank_pages
-from dmr.search.matching import Scope, best_ordinals
+from dmr.search.hits import Hit, load_hits, take_best
+from dmr.search.hybrid import DEPRECATED, LEAST_SCORE, list_nearest_pages, rank_pages
+from dmr.search.matching import Matches, Scope, match_documents
 from dmr.search.nearest import Nearest, find_nearest
-from dmr.search.stop_words import without_stop_words
+from dmr.search.postings import Ordinals
+from dmr.search.spelling import correct_query
+from dmr.search.stop_words import is_question, without_stop_words
+from dmr.search.twins import is_english
 from dmr.search.words import QueryWord, parse_query
 
 MAX_QUESTION_CHARACTERS = 2000
@@ -20,44 +26,81 @@ class QuestionResults:
     # "hybrid", or "keyword" when no vector took part.
     mode: str
     words: list[QueryWord]
-    weights: dict[int, float]
-    ranked: list[Ranked]
+    matches: Matches
+    # Every result. `hits` is one page of them.
+    ordinals: Ordinals
     hits: list[Hit]
+    is_confident: bool
+    # What was searched for, when that is not the question as it was typed.
+    corrected: str | None
 
 
 def search_question(
-    connection: Connection, scope: Scope, question: str, vector: Vectors | None, *, limit: int, offset: int = 0
+    connection: Connection,
+    scope: Scope,
+    question: str,
+    vector: Vectors | None,
+    *,
+    limit: int,
+    offset: int = 0,
+    for_facets: bool = False,
 ) -> QuestionResults:
-    words = without_stop_words(parse_query(question))
-    nearest = find_nearest(connection, scope, vector) if vector else Nearest(frozenset(), {})
-    ranked, matches = rank_pages(connection, scope, words, nearest)
-    page = ranked[offset : offset + limit]
-    hits = load_hits(connection, scope.viewer, [each.key for each in page], [each.position for each in page])
-    return QuestionResults("hybrid" if nearest.repository_ids else "keyword", words, matches.weights, ranked, hits)
+    """The results are every page that has a word of the question, and the pages nearest to it in meaning.
 
-
-def search_all_answers(
-    connection: Connection, scope: Scope, question: str, vector: Vectors | None, *, limit: int, offset: int
-) -> QuestionResults:
-    """For a person, who pages through results and narrows them with filters.
-
-    The results are every page that has a word of the question, and the nearest pages of all that the viewer sees.
-    That set does not depend on the filters, so the count beside a filter is what the filter then shows.
+    With `for_facets` those are the nearest of all that the viewer sees. The results then do not depend on the filters,
+    so that the count beside a filter is what the filter shows.
     """
+    words, matches = _match(connection, scope, question)
+    asks = is_question(parse_query(question))
+    coverage = measure_coverage(words, matches)
+    if corrected := correct_query(connection, scope, question, words, matches):
+        words, matches = _match(connection, scope, corrected)
+        # A question's unknown words are as likely to be another product's as to be slips.
+        coverage = coverage if asks else measure_coverage(words, matches)
+    nearest = _find_nearest(connection, scope, matches, vector)
+    ranking = rank_pages(connection, matches, nearest)
+    scores, ordinals = ranking.scores, ranking.scores.nonzero()[0]
+    if for_facets and nearest and scope != Scope(scope.viewer):
+        members = np.union1d(
+            matches.scores.nonzero()[0], _list_nearest_anywhere(connection, scope, matches, question, vector)
+        )
+        ordinals = members if len(members) else ordinals
+        scores[ordinals] += LEAST_SCORE
+
+    page = take_best(connection, matches.layout, scores, ordinals, limit, offset)
+    keys, positions = matches.layout.keys(page), [ranking.positions.get(each) for each in page.tolist()]
+    unplaced = [key for key, position in zip(keys, positions, strict=True) if position is None]
+    best = (int(each.argmax()) for each in score_passages(connection, unplaced, matches.weights))
+    placed = [next(best) if position is None else position for position in positions]
+    hits = load_hits(connection, scope.viewer, keys, placed, scores[page].tolist(), matches.name)
+
+    # The cosine says nothing about a best page that was not searched by meaning.
+    by_meaning = nearest is not None and len(nearest.ordinals) > 0 and nearest.searched[scores.argmax()]
+    cosine = float(nearest.similarities[0]) if nearest and by_meaning else None
+    confident = matches.name is not None or is_confident(
+        coverage, cosine, vector.least_cosine if vector else None, is_question=asks
+    )
+    return QuestionResults("hybrid" if nearest else "keyword", words, matches, ordinals, hits, confident, corrected)
+
+
+def _match(connection: Connection, scope: Scope, question: str) -> tuple[list[QueryWord], Matches]:
     words = without_stop_words(parse_query(question))
-    nearest = anywhere = find_nearest(connection, scope, vector) if vector else Nearest(frozenset(), {})
-    if vector and scope != Scope(scope.viewer):
-        anywhere = find_nearest(connection, Scope(scope.viewer), vector)
-    contenders, matches = rank_pages(connection, scope, words, nearest)
-    by_words = matches.keys(best_ordinals(matches.scores, matches.scores.nonzero()[0], len(matches.scores)))
-    near = matches.keep_allowed(list(anywhere.passages)[:VECTOR_CONTENDERS])
-    members = {*by_words, *near} or {each.key for each in contenders}
-    ranked = [each for each in contenders if each.key in members]
-    placed = {each.key for each in ranked}
-    ranked += (Ranked(key, -1, 0) for key in dict.fromkeys([*near, *by_words]) if key not in placed)
-    page = ranked[offset : offset + limit]
-    unplaced = [each.key for each in page if each.position < 0]
-    best = dict(zip(unplaced, score_passages(connection, unplaced, matches.weights), strict=True))
-    positions = [int(best[each.key].argmax()) if each.position < 0 else each.position for each in page]
-    hits = load_hits(connection, scope.viewer, [each.key for each in page], positions)
-    return QuestionResults("hybrid" if nearest.repository_ids else "keyword", words, matches.weights, ranked, hits)
+    return words, match_documents(connection, scope, question, words, marks=[DEPRECATED], each_once=True)
+
+
+def _find_nearest(connection: Connection, scope: Scope, matches: Matches, vector: Vectors | None) -> Nearest | None:
+    language = matches.choice.language
+    if vector is None or (language and not (vector.is_multilingual or is_english(language))):
+        return None
+    return find_nearest(connection, scope.viewer, matches.layout, matches.allowed, vector)
+
+
+def _list_nearest_anywhere(
+    connection: Connection, scope: Scope, matches: Matches, question: str, vector: Vectors | None
+) -> Ordinals:
+    """Those of the nearest pages of all that pass the filters."""
+    _, everywhere = _match(connection, Scope(scope.viewer), question)
+    nearest = _find_nearest(connection, scope, everywhere, vector)
+    keys = everywhere.layout.keys(list_nearest_pages(connection, everywhere, nearest)) if nearest else []
+    ordinals = matches.layout.ordinals([key for key in keys if scope.repository_id in (None, key[0])])
+    return ordinals if matches.allowed is None else ordinals[matches.allowed[ordinals]]

@@ -48,7 +48,8 @@ class Highlighter:
 
     @functools.cached_property
     def _terms(self) -> list[bytes]:
-        return [term.to_bytes(8, "little", signed=True) for word in self._words for term in word.required]
+        terms = (term for word in self._words for term in (*word.required, *(other for _, other in word.alternatives)))
+        return [term.to_bytes(8, "little", signed=True) for term in terms]
 
     @functools.cached_property
     def _pairs(self) -> set[str]:

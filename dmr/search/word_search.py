@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dmr.db.queries import Connection
 from dmr.foundation.errors import InvalidArgument
 from dmr.search.best_passage import score_passages
-from dmr.search.hits import Hit, load_hits
-from dmr.search.matching import Matches, Ordinals, Scope, best_ordinals, match_documents
+from dmr.search.hits import Hit, load_hits, take_best
+from dmr.search.matching import Matches, Scope, match_documents
+from dmr.search.postings import Ordinals
+from dmr.search.spelling import correct_query
 from dmr.search.words import QueryWord, parse_query
 
 MAX_QUERY_CHARACTERS = 256
@@ -22,10 +25,12 @@ class WordResults:
     matches: Matches
     # Every document that has all the words. `hits` is one page of them.
     ordinals: Ordinals
-    # The last two are filled only when no document has all the words. These documents have the most of them.
+    # The rest are filled only when no document has all the words. These documents have the most of them.
     closest: list[Hit]
     # The words that no document has or, if each occurs somewhere, those that the first of `closest` lacks.
     unmatched_words: list[str]
+    # The query with its mistyped words corrected. It was not searched for.
+    suggestion: str | None = None
 
     @property
     def total(self) -> int:
@@ -41,42 +46,49 @@ def parse_words(query: str) -> list[QueryWord]:
 
 def search_words(connection: Connection, scope: Scope, query: str, *, limit: int, offset: int = 0) -> WordResults:
     words = parse_words(query)
-    matches = match_documents(connection, scope, words)
+    matches = match_documents(connection, scope, query, words)
     # By word: the documents that have it.
     holders = [matches.having(word.required) for word in words]
     # By ordinal: how many of the words the document has.
     words_held = np.bincount(np.concatenate(holders), minlength=len(matches.scores))
-    ordinals = (words_held == len(words)).nonzero()[0]
+    ordinals, standings = (words_held == len(words)).nonzero()[0], matches.standings
     if len(ordinals):
-        page = best_ordinals(matches.scores, ordinals, offset + limit)[offset:]
-        return WordResults(words, _load(connection, scope, matches, page), matches, ordinals, [], [])
+        return WordResults(
+            words, _load(connection, scope, matches, standings, ordinals, limit, offset), matches, ordinals, [], []
+        )
 
     # If no document has even one whole word, those with a part of one (`idle` of `idle_time`) will do.
     candidates = (words_held if words_held.any() else matches.scores).nonzero()[0]
-    closest = _find_closest(matches, words_held, candidates)
-    absent = [word.text for word, held in zip(words, holders, strict=True) if not len(held)]
-    lacking = absent or [word.text for word, held in zip(words, holders, strict=True) if closest[0] not in held]
-    return WordResults(words, [], matches, ordinals, _load(connection, scope, matches, closest), lacking)
+    # Each word held adds more than the highest score, so the score only breaks ties.
+    closeness = standings + words_held * (standings.max(initial=0) + 1)
+    closest = _load(connection, scope, matches, closeness, candidates, MAX_CLOSEST)
+    lacking = [word.text for word, held in zip(words, holders, strict=True) if not len(held)]
+    if not lacking:
+        [first] = take_best(connection, matches.layout, closeness, candidates, 1)
+        lacking = [word.text for word, held in zip(words, holders, strict=True) if first not in held]
+    suggestion = correct_query(connection, scope, query, words, matches)
+    return WordResults(words, [], matches, ordinals, closest, lacking, suggestion)
 
 
 def browse(connection: Connection, scope: Scope, *, limit: int, offset: int) -> WordResults:
     """Lists the documents that pass the filters, with no query. The scope must have a type, tag or status."""
-    matches = match_documents(connection, scope, [])
-    ordinals = np.sort(matches.having(scope.filter_terms))
+    matches = match_documents(connection, scope, "", [])
+    ordinals = matches.having(scope.filter_terms)
     return WordResults(
-        [], _load(connection, scope, matches, ordinals[offset : offset + limit]), matches, ordinals, [], []
+        [], _load(connection, scope, matches, matches.standings, ordinals, limit, offset), matches, ordinals, [], []
     )
 
 
-def _find_closest(matches: Matches, words_held: Ordinals, candidates: Ordinals) -> Ordinals:
-    """Most words first, and among equals the best score."""
-    if not len(candidates):
-        return candidates
-    # Each word held adds more than the highest score, so the score only breaks ties.
-    return best_ordinals(matches.scores + words_held * (matches.scores.max() + 1), candidates, MAX_CLOSEST)
-
-
-def _load(connection: Connection, scope: Scope, matches: Matches, ordinals: Ordinals) -> list[Hit]:
-    keys = matches.keys(ordinals)
-    positions = [int(scores.argmax()) for scores in score_passages(connection, keys, matches.weights)]
-    return load_hits(connection, scope.viewer, keys, positions)
+def _load(
+    connection: Connection,
+    scope: Scope,
+    matches: Matches,
+    scores: NDArray[np.float64],
+    ordinals: Ordinals,
+    limit: int,
+    offset: int = 0,
+) -> list[Hit]:
+    page = take_best(connection, matches.layout, scores, ordinals, limit, offset)
+    keys = matches.layout.keys(page)
+    positions = [int(each.argmax()) for each in score_passages(connection, keys, matches.weights)]
+    return load_hits(connection, scope.viewer, keys, positions, scores[page].tolist(), matches.name)

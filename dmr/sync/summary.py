@@ -36,7 +36,9 @@ def summarise(
             documents = d.count, document_numbers = d.numbers, passages = d.passages,
             embedded_passages = greatest(r.embedded_passages - %(removed)s, 0), index_version = %(index_version)s,
             stem_languages = d.languages, primary_pages = (
-                SELECT count(*) FROM navigation WHERE repository_id = %(id)s AND is_listed AND NOT is_group AND tree = ''
+                SELECT count(*)
+                FROM navigation
+                WHERE repository_id = %(id)s AND is_listed AND NOT is_group AND tree = ''
             )
         FROM (
             SELECT count(*), coalesce(max(number) + 1, 0) AS numbers, coalesce(sum(passages), 0) AS passages,

@@ -32,6 +32,7 @@ def test_search_docs_gives_each_pages_best_passage(site):
     result = site.result("search_docs", query="How do I undo my release?")
     [item] = result["structuredContent"]["content"]
     assert re.fullmatch(r"\d\.\d{3}", item.pop("score"))
+    assert (item.pop("anchor"), item.pop("updatedAt")[-1]) == ("rollback", "Z")
     assert item == {
         "path": DEPLOY,
         "uri": "docs://acme/docs/docs/guides/Deploy Now",

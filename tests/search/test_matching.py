@@ -7,13 +7,16 @@ import numpy as np
 import pytest
 
 from dmr.search import matching
-from dmr.search.matching import IMPACT_BITS, MAX_IMPACT, Matches, best_ordinals
+from dmr.search.index import IMPACT_BITS, MAX_IMPACT
+from dmr.search.postings import lay_out as lay_out_packed
+from dmr.search.postings import unpack_postings
+from dmr.search.twins import Choice
 
 EVERYWHERE, LAST_ONLY, FIRST_AND_LAST, NOWHERE = 1, 2, 3, 4
 
 
 def lay_out(*repositories):
-    return matching._lay_out(b"".join(struct.pack(">3i", *each) for each in repositories))
+    return lay_out_packed(b"".join(struct.pack(">3i", *each) for each in repositories))
 
 
 def pack(term, *rows):
@@ -28,8 +31,8 @@ HOLDERS = {EVERYWHERE: np.array([0, 1, 2]), LAST_ONLY: np.array([2]), FIRST_AND_
 PACKED = [pack(EVERYWHERE, (7, {0: MAX_IMPACT, 1: 1}), (9, {0: MAX_IMPACT})), pack(LAST_ONLY, (9, {0: MAX_IMPACT}))]
 
 
-def matches(layout=LAYOUT, allowed=None):
-    return Matches(np.zeros(layout.ordinal_count), {}, HOLDERS, layout.repository_ids, layout.first_ordinals, allowed)
+def matches(allowed=None):
+    return matching.Matches(LAYOUT, np.zeros(3), {}, HOLDERS, allowed, Choice())
 
 
 @pytest.mark.parametrize(
@@ -44,14 +47,14 @@ def test_repositories_lie_end_to_end(repositories, first_ordinals, ordinals, doc
 
 
 def test_keys_and_ordinals_convert_both_ways_past_an_empty_repository():
-    found, keys = matches(lay_out((7, 2, 2), (8, 0, 0), (9, 1, 1))), [(9, 0), (7, 0), (7, 1)]
+    found, keys = lay_out((7, 2, 2), (8, 0, 0), (9, 1, 1)), [(9, 0), (7, 0), (7, 1)]
     assert found.ordinals(keys).tolist() == [2, 0, 1]
     assert found.keys(np.array([2, 0, 1])) == keys
     assert found.keys(found.ordinals([])) == []
 
 
 def test_postings_are_unpacked_term_after_term():
-    postings = matching._unpack_postings(PACKED, LAYOUT)
+    postings = unpack_postings(PACKED, LAYOUT)
     assert postings.ordinals.tolist() == [0, 1, 2, 2]
     assert postings.impacts.tolist() == [MAX_IMPACT, 1, MAX_IMPACT, MAX_IMPACT]
     assert postings.spans == {EVERYWHERE: slice(0, 3), LAST_ONLY: slice(3, 4)}
@@ -59,11 +62,11 @@ def test_postings_are_unpacked_term_after_term():
 
 def test_stored_rows_may_come_in_any_order_and_several_for_a_repository():
     packed = pack(EVERYWHERE, (9, {0: 1}), (7, {1: 1}), (7, {0: 1}))
-    assert matching._unpack_postings([packed], LAYOUT).ordinals.tolist() == [2, 1, 0]
+    assert unpack_postings([packed], LAYOUT).ordinals.tolist() == [2, 1, 0]
 
 
 def test_only_scoring_terms_that_occur_have_a_weight():
-    weights = matching._weigh_terms(HOLDERS, {EVERYWHERE, LAST_ONLY, NOWHERE}, 3)
+    weights = matching._weigh_terms(HOLDERS, {EVERYWHERE, LAST_ONLY, NOWHERE}, LAYOUT, None)
     assert weights == pytest.approx({EVERYWHERE: math.log(8 / 7), LAST_ONLY: math.log(8 / 3)})
 
 
@@ -76,7 +79,7 @@ def test_only_scoring_terms_that_occur_have_a_weight():
     ],
 )
 def test_a_score_is_the_sum_of_weight_times_impact(packed, weights, scores):
-    found = matching._sum_scores(matching._unpack_postings(packed, LAYOUT), weights, 3)
+    found = matching._sum_scores(unpack_postings(packed, LAYOUT), weights, 3)
     assert found.dtype == np.float64 and found.tolist() == pytest.approx(scores)
 
 
@@ -86,11 +89,5 @@ def test_a_score_is_the_sum_of_weight_times_impact(packed, weights, scores):
 )
 def test_a_document_must_have_every_term(terms, ordinals):
     assert matches().having(terms).tolist() == ordinals
-    allowed = matching._mark_allowed(HOLDERS, terms, 3)
+    allowed = LAYOUT.mark(matches().having(terms))
     assert matches(allowed=allowed).having([EVERYWHERE]).tolist() == ordinals
-
-
-@pytest.mark.parametrize("count", range(1, 7))
-def test_the_best_come_first_and_ties_keep_one_order(count):
-    scores = np.array([1.0, 2.0, 9.0, 2.0, 3.0, 2.0])
-    assert best_ordinals(scores, np.array([5, 4, 3, 1, 0]), count).tolist() == [4, 1, 3, 5, 0][:count]

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from dmr.search import nearest
+from dmr.search.embedding import Embedding
 from dmr.search.models.local import find_model
 from tests.support.portal import signed_in
 from tests.support.processes import Worker
@@ -83,3 +84,41 @@ def test_a_missing_model_or_extension_means_keyword_results(site, tmp_path):
 def test_a_deprecated_page_ranks_below_its_twin(site):
     site.add({"a.md": "---\nstatus: deprecated\n---\nRotate keys.", "b.md": "---\nstatus: stable\n---\nRotate keys."})
     assert site.ask("rotate keys")[1] == ["acme/docs/b.md", "acme/docs/a.md"]
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_filters_apply_before_the_nearest_passages_are_taken(site, monkeypatch, indexed):
+    monkeypatch.setattr(nearest, "EXACT_PASSAGES", 0 if indexed else nearest.EXACT_PASSAGES)
+    monkeypatch.setattr(nearest, "NEAREST_PASSAGES", 3)
+    far = {f"far/{name}": f"---\ntype: far\n---\n{text}" for name, text in PAGES.items()}
+    site.add(far | {f"{n}.md": f"My automobile refuses to start on winter day {n}." for n in range(30)})
+    site.embed()
+    for filters in ({"type": "far"}, {"path": "acme/docs/far"}):
+        assert site.ask(QUESTION, **filters)[1][0] == "acme/docs/far/car.md"
+    scans = "SELECT sum(idx_scan) > 0 FROM pg_stat_user_indexes WHERE indexrelname LIKE '%embedding%'"
+    site.close()
+    wait_for(lambda: site.sql(scans) == [(indexed,)])
+
+
+def test_a_repository_without_vectors_does_not_outrank_an_embedded_one(site):
+    site.add(PAGES)
+    site.embed()
+    site.add({"car.md": PAGES["car.md"].replace("Cold weather drains", "The battery, battery drains")}, "aaa/new")
+    assert site.ask("battery")[1][:2] == ["acme/docs/car.md", "aaa/new/car.md"]
+
+
+def test_first_passages_are_embedded_first_and_translations_not_by_an_english_model(site):
+    sections = "".join(f"\n\n## Part {n}\n\nMore of it." for n in range(40))
+    site.add({f"{code}/{name}": f"{text} {code}{sections}" for name, text in PAGES.items() for code in ("en", "de")})
+    Embedding(site.database, site.services.embedder).step()
+    assert site.ask(QUESTION)[0] == "hybrid" and site.ask(QUESTION)[1][0] == "acme/docs/en/car.md"
+    site.embed()
+    [(space, is_finished)] = site.sql("SELECT vector_space, embedded_passages = passages FROM repositories")
+    assert is_finished and site.sql(f"SELECT count(*) FROM {space}") == [(123,)]
+
+
+def test_meaning_decides_whether_a_question_has_an_answer(site):
+    site.add(PAGES)
+    site.embed()
+    questions = ("Why won't the engine of my car start when it is cold?", "How do I shard a MongoDB collection?")
+    assert [site.call("search_docs", query=each)["confident"] for each in questions] == [True, False]

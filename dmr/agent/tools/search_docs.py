@@ -1,50 +1,103 @@
 """search_docs. As in Doccupine, its value stands under `content`."""
 
-from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument
-from dmr.agent.tool import Call, Result, Tool
-from dmr.agent.tools.fields import locate
-from dmr.catalog import MAX_QUESTION_CHARACTERS, Filters
+from typing import Any
+
+from dmr.agent.arguments import (
+    Arguments,
+    Clamped,
+    Text,
+    label_argument,
+    language_argument,
+    offset_argument,
+    path_argument,
+    repository_argument,
+    version_argument,
+)
+from dmr.agent.tool import Call, Result, Tool, format_time
+from dmr.agent.tools.fields import locate, name_page, offer_more, without_empty
+from dmr.catalog import MAX_QUESTION_CHARACTERS, Filters, Hit, Reader
 from dmr.foundation.errors import InvalidArgument
+from dmr.okf.lifecycle import is_stale
 
 MAX_HITS = 20
 
 
 class SearchDocsArguments(Arguments):
-    query = Text("A question, or a description of what you need.", longest=MAX_QUESTION_CHARACTERS, required=True)
+    query = Text(
+        "A whole question, or a name such as that of a setting.", longest=MAX_QUESTION_CHARACTERS, required=True
+    )
     limit = Clamped("How many pages to return, 1 to 20.", default=6, most=MAX_HITS)
     repository = repository_argument(required=False, purpose="Search only this repository")
+    path = path_argument()
+    language = language_argument()
+    version = version_argument()
+    type = label_argument("type")
+    tag = label_argument("tag")
+    status = label_argument("status")
+    offset = offset_argument()
 
 
-def search_docs(call: Call, *, query: str, limit: int, offset: int = 0, repository: str | None = None) -> Result:
+def search_docs(call: Call, *, query: str, limit: int, offset: int, **filters: Any) -> Result:
     if not query.strip():
         raise InvalidArgument("The query is empty.")
     # Half the time is kept for keywords, in case the model stalls.
     vector = call.services.embedder.find_query_vector(query, call.seconds_left / 2)
     with call.read() as reader:
-        results = reader.search_question(query, vector, Filters(repository), limit=limit)
-    items = [
-        {
-            **locate(hit),
-            "score": f"{ranked.score:.3f}",
-            "text": hit.passage,
-            "repository": hit.repository,
-            "title": hit.title,
-            "section": hit.section,
-            "url": call.url(hit.repository, hit.route),
-        }
-        for hit, ranked in zip(results.hits, results.ranked, strict=False)
-    ]
-    guidance = f"{len(items)} pages, best first, each with its best passage. get_doc reads one whole."
-    if not items:
-        guidance = "Nothing matches. Try other words."
-    return Result({"content": items}, f"{guidance} Mode: {results.mode}.", {"mode": results.mode}, fenced=items)
+        results = reader.search_question(query, vector, Filters(**filters), limit=limit, offset=offset)
+        items = [_describe(call, reader, hit) for hit in results.hits]
+    following = offset + limit if offset + limit < len(results.ordinals) else None
+    notes = {
+        f"{len(items)} pages, best first, each with its best passage. get_doc reads one, or path#anchor.": items,
+        "Nothing matches. Try other words.": not items,
+        "A word matched nothing, so correctedQuery was searched for.": results.corrected,
+        "These pages probably do not answer it: the documentation may not cover this.": items
+        and not results.is_confident,
+        "Some are deprecated or stale. Prefer a page in supersededBy.": any(
+            x.get("status") == "deprecated" or "stale" in x for x in items
+        ),
+        f"Mode: {results.mode}.": True,
+    }
+    correction = without_empty(correctedQuery=results.corrected)
+    return Result(
+        {**correction, "content": items},
+        " ".join(note for note, applies in notes.items() if applies) + offer_more(following),
+        {"mode": results.mode, "confident": results.is_confident} | without_empty(nextOffset=following),
+        fenced=[correction, *items] if correction else items,
+    )
+
+
+def _describe(call: Call, reader: Reader, hit: Hit) -> dict[str, Any]:
+    return {
+        **locate(hit),
+        "score": f"{hit.score:.3f}",
+        "text": hit.passage,
+        "repository": hit.repository,
+        "title": hit.title,
+        "section": hit.section,
+        "url": call.url(hit.repository, hit.route),
+    } | without_empty(
+        anchor=hit.anchor,
+        language=hit.language,
+        version=hit.version,
+        status=hit.status,
+        stale=is_stale(hit.stale_after),
+        supersededBy=hit.status == "deprecated" and _find_successor(reader, hit),
+        updatedAt=format_time(hit.updated_at),
+    )
+
+
+def _find_successor(reader: Reader, hit: Hit) -> str | None:
+    repository = reader.get_repository(hit.repository)
+    [page] = reader.list_pages(repository, [hit.path])
+    successor = reader.find_successor(repository, page)
+    return name_page(successor) if successor else None
 
 
 SEARCH_DOCS = Tool(
     "search_docs",
     "Ask the documentation",
-    "Finds the pages that best answer a question, by meaning and by keywords, with the best passage of each."
-    " Pick it first, with the whole question. For exact words or filters, use search_documents.",
+    "Finds the pages that best answer a question or bear a name, by meaning and by keywords, with the best passage of"
+    " each. Pick it first. For every mention of an exact text, use grep_docs.",
     SearchDocsArguments,
     search_docs,
 )

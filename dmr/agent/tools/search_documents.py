@@ -2,8 +2,19 @@
 
 from typing import Any
 
-from dmr.agent.arguments import Arguments, Clamped, Text, repository_argument
+from dmr.agent.arguments import (
+    Arguments,
+    Clamped,
+    Text,
+    label_argument,
+    language_argument,
+    offset_argument,
+    path_argument,
+    repository_argument,
+    version_argument,
+)
 from dmr.agent.tool import Call, Result, Tool
+from dmr.agent.tools.fields import offer_more, without_empty
 from dmr.catalog import MAX_QUERY_CHARACTERS, Filters, Highlighter, Hit
 from dmr.okf.lifecycle import is_stale
 
@@ -13,15 +24,19 @@ MAX_HITS = 20
 class SearchDocumentsArguments(Arguments):
     query = Text("Plain words, all of which must match. No syntax.", longest=MAX_QUERY_CHARACTERS, required=True)
     repository = repository_argument(required=False, purpose="Search only this repository")
-    type = Text("Only documents of exactly this type.")
-    tag = Text("Only documents with exactly this tag.")
-    status = Text("Only documents with exactly this status.")
+    path = path_argument()
+    language = language_argument()
+    version = version_argument()
+    type = label_argument("type")
+    tag = label_argument("tag")
+    status = label_argument("status")
+    offset = offset_argument()
     limit = Clamped("How many hits to return, 1 to 20.", default=10, most=MAX_HITS)
 
 
-def search_documents(call: Call, *, query: str, limit: int, **filters: Any) -> Result:
+def search_documents(call: Call, *, query: str, limit: int, offset: int, **filters: Any) -> Result:
     with call.read() as reader:
-        results = reader.search_words(query, Filters(**filters), limit=limit)
+        results = reader.search_words(query, Filters(**filters), limit=limit, offset=offset)
     highlighter = Highlighter(results.words, results.matches.weights)
 
     def describe(hits: list[Hit]) -> list[dict[str, Any]]:
@@ -40,23 +55,27 @@ def search_documents(call: Call, *, query: str, limit: int, **filters: Any) -> R
                 "url": call.url(hit.repository, hit.route),
                 "anchor": hit.anchor,
                 "stale": is_stale(hit.stale_after),
+                **(without_empty(language=hit.language, version=hit.version) if hit.language or hit.version else {}),
             }
-            for position, hit in enumerate(hits, 1)
+            for position, hit in enumerate(hits, offset + 1)
         ]
 
-    data = {"query": query, "total": results.total, "truncated": results.total > limit, "hits": describe(results.hits)}
-    if results.hits:
+    following = offset + limit if results.total > offset + limit else None
+    data = {"query": query, "total": results.total, "truncated": following is not None, "hits": describe(results.hits)}
+    if results.total:
         guidance = f"{len(results.hits)} of {results.total} matching documents. get_document reads one, or one section."
-        return Result(data, guidance)
+        return Result(data | without_empty(nextOffset=following), guidance + offer_more(following))
     data |= {"closest": describe(results.closest), "unmatchedWords": results.unmatched_words}
-    return Result(data, "No document has every word. Try fewer words, or ask search_docs the question.")
+    advice = "Try suggestedQuery" if results.suggestion else "Try fewer words"
+    guidance = f"No document has every word. {advice}, or ask search_docs the question."
+    return Result(data | without_empty(suggestedQuery=results.suggestion), guidance)
 
 
 SEARCH_DOCUMENTS = Tool(
     "search_documents",
     "Search for words",
-    "Finds the documents that hold every one of the given words, with an exact total. Pick it for identifiers,"
-    " error codes and other exact words, or to filter by type, tag or status. For a question, use search_docs.",
+    "Finds the documents that hold every one of the given words, anywhere in them, with an exact total. Pick it to"
+    " count or to list them all. For a question, use search_docs, and for a phrase grep_docs.",
     SearchDocumentsArguments,
     search_documents,
 )

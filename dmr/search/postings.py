@@ -1,0 +1,179 @@
+"""Fetches and unpacks the postings of a query's terms, for the repositories that a viewer may see.
+
+A document's number is unique only within its repository. To score all repositories in one array, the visible ones
+are laid end to end in order of id, and a document's index in that array is its *ordinal*. Take repository 7 with
+documents 0 and 1, and repository 9 with document 0:
+
+    key (repository, number)    (7, 0)  (7, 1)  (9, 0)
+    ordinal                        0       1       2
+
+Ordinals depend on the viewer, so they hold for one search only.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dmr.db.queries import Connection, array_literal, fetch_rows
+from dmr.db.viewer import Viewer
+from dmr.search.index import IMPACT_BITS, MAX_IMPACT
+
+# A repository's id and a document's number in it.
+DocumentKey = tuple[int, int]
+Ordinals = NDArray[np.intp]
+# By ordinal: whether the document is in some set.
+Mask = NDArray[np.bool_]
+
+_ENTRY_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the visible repositories lie among the ordinals."""
+
+    # Ascending, and beside each the ordinal of its document 0: [7, 9] and [0, 2].
+    repository_ids: NDArray[np.intp]
+    first_ordinals: Ordinals
+    # Deleted documents leave unused numbers, so there can be more ordinals than documents.
+    ordinal_count: int
+    document_count: int
+
+    def keys(self, ordinals: Ordinals) -> list[DocumentKey]:
+        places = self.first_ordinals.searchsorted(ordinals, side="right") - 1
+        return list(
+            zip(self.repository_ids[places].tolist(), (ordinals - self.first_ordinals[places]).tolist(), strict=True)
+        )
+
+    def ordinals(self, keys: Sequence[DocumentKey] | NDArray[np.int32]) -> Ordinals:
+        ids, numbers = np.asarray(keys, dtype=np.intp).reshape(-1, 2).T
+        ordinals: Ordinals = self.first_ordinals[self.repository_ids.searchsorted(ids)] + numbers
+        return ordinals
+
+    def mark(self, ordinals: Ordinals) -> Mask:
+        mask = np.zeros(self.ordinal_count, dtype=np.bool_)
+        mask[ordinals] = True
+        return mask
+
+    def mark_repositories(self, ids: Collection[int]) -> Mask:
+        sizes = np.diff(self.first_ordinals, append=self.ordinal_count)
+        return np.array([each in ids for each in self.repository_ids.tolist()], dtype=np.bool_).repeat(sizes)
+
+
+# A term with its postings in every visible repository, as the database sends them: (term, headers, entries).
+#   headers  For each stored row, two big-endian int32: its repository's id, and how many bytes of entries it gave.
+#   entries  For each document, one little-endian uint32: its number, and in the low IMPACT_BITS its impact, which
+#            says how strongly the document features the term.
+# A term that is in all three documents of the module's example comes from two stored rows:
+#   headers  7, 8                      | 9, 4
+#   entries  (0, impact), (1, impact)  | (0, impact)
+PackedTerm = tuple[int, bytes, bytes]
+
+
+class Postings(NamedTuple):
+    """A posting says that one document has one term. These are all the terms' postings, one term after another.
+
+    With term A in all three documents of the module's example, and term B in the last only:
+
+        ordinals   [0, 1, 2, 2]
+        spans      {A: 0:3, B: 3:4}
+    """
+
+    # By posting: the document, and the term's impact there, from 1 to MAX_IMPACT.
+    ordinals: Ordinals
+    impacts: NDArray[np.uint32]
+    # By term: its part of those two arrays. A term that no visible document has is absent.
+    spans: dict[int, slice]
+
+
+class Fetched(NamedTuple):
+    layout: Layout
+    # Those of the terms that occur, in order, so that scores are always added up alike and so are rounded alike.
+    terms: list[PackedTerm]
+    # The languages that visible pages are stemmed in, besides English.
+    languages: set[str]
+    # The repositories that are named as a version of another visible one, as acme/docs@v1 is.
+    versions: list[int]
+    # One row for each page that has the name: its repository's id, its number, and the name's tier.
+    named: NDArray[np.int32]
+
+
+def fetch_postings(
+    connection: Connection, viewer: Viewer, repository_id: int | None, terms: Collection[int], name: str | None = None
+) -> Fetched:
+    # One statement with one row a term, because a round trip or a row costs more than unpacking bytes does. The row
+    # whose term is NULL holds all the rest. IS TRUE keeps the test of visibility a filter on one index scan for each
+    # term; without it the planner may make it a join, with a scan for each repository.
+    rows = fetch_rows(
+        connection,
+        """
+        WITH visible AS MATERIALIZED (
+            SELECT id, name, github_id, documents, document_numbers, stem_languages, index_version
+            FROM visible_repositories(%(viewer)s)
+            WHERE id = coalesce(%(repository_id)s, id)
+        )
+        SELECT NULL::bigint,
+               string_agg(int4send(id) || int4send(documents) || int4send(document_numbers), '' ORDER BY id),
+               (
+                   SELECT string_agg(int4send(repository_id) || int4send(number) || int4send(tier), '')
+                   FROM page_names
+                   WHERE key = %(name)s AND (repository_id IN (SELECT id FROM visible WHERE index_version > 1)) IS TRUE
+               ),
+               string_agg(stem_languages, ' '),
+               array_agg(id) FILTER (
+                   WHERE strpos(name, '@') > 0 AND split_part(name, '@', 2) IS DISTINCT FROM github_id::text
+                     AND lower(split_part(name, '@', 1)) IN (SELECT lower(name) FROM visible)
+               )
+        FROM visible
+        UNION ALL
+        SELECT wanted, found.*, NULL, NULL
+        FROM unnest(%(terms)s::bigint[]) wanted, LATERAL (
+            SELECT string_agg(int8send(repository_id::bigint << 32 | length(entries)), ''), string_agg(entries, '')
+            FROM postings
+            WHERE term = wanted AND (repository_id IN (SELECT id FROM visible)) IS TRUE
+        ) found (headers, entries)
+        WHERE entries IS NOT NULL
+        """,
+        viewer=viewer.id,
+        repository_id=repository_id,
+        terms=array_literal(terms),
+        name=name,
+    )
+    _, repositories, named, languages, versions = next(row for row in rows if row[0] is None)
+    return Fetched(
+        lay_out(repositories or b""),
+        sorted([row[:3] for row in rows if row[0] is not None]),
+        set((languages or "").split()),
+        versions or [],
+        np.frombuffer(named or b"", dtype=">i4").reshape(-1, 3),
+    )
+
+
+def lay_out(repositories: bytes) -> Layout:
+    """From three big-endian int32 for each repository: its id, its documents, and its highest document number + 1.
+
+    For the module's example they are 7, 2, 2 | 9, 1, 1.
+    """
+    ids, documents, sizes = np.frombuffer(repositories, dtype=">i4").astype(np.intp).reshape(-1, 3).T
+    ends = sizes.cumsum()
+    return Layout(ids, ends - sizes, int(ends[-1]) if len(ends) else 0, sum(documents.tolist()))
+
+
+def unpack_postings(packed_terms: Sequence[PackedTerm], layout: Layout) -> Postings:
+    # All terms are unpacked together, because on arrays this short a NumPy call costs more than its work.
+    headers = np.frombuffer(b"".join([headers for _, headers, _ in packed_terms]), dtype=">i4")
+    entries = np.frombuffer(b"".join([entries for _, _, entries in packed_terms]), dtype="<u4")
+    # By stored row: the first ordinal of its repository, and how many entries it gave.
+    first_ordinals = layout.first_ordinals[layout.repository_ids.searchsorted(headers[::2])]
+    entry_counts = headers[1::2] // _ENTRY_BYTES
+    ordinals = first_ordinals.repeat(entry_counts)
+    ordinals += entries >> IMPACT_BITS
+
+    spans, start = {}, 0
+    for term, _, term_entries in packed_terms:
+        end = start + len(term_entries) // _ENTRY_BYTES
+        spans[term] = slice(start, end)
+        start = end
+    return Postings(ordinals, entries & MAX_IMPACT, spans)
