@@ -1,12 +1,21 @@
 """The search page."""
 
 from typing import Any
+from urllib.parse import quote
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup, escape
 
-from dmr.catalog import FACET_FIELDS, MAX_QUERY_CHARACTERS, MAX_QUESTION_CHARACTERS, Filters, Highlighter, Hit
+from dmr.catalog import (
+    FACET_FIELDS,
+    MAX_QUERY_CHARACTERS,
+    MAX_QUESTION_CHARACTERS,
+    Filters,
+    Highlighter,
+    Hit,
+    page_path,
+)
 from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.portal.context import page_number, reading, services
 from dmr.portal.failures import status_of
@@ -22,7 +31,7 @@ blueprint = Blueprint("search", __name__)
 def search() -> ResponseReturnValue:
     query = request.args.get("q", "").strip()
     filters = {field: request.args[field] for field in FACET_FIELDS if request.args.get(field)}
-    shown = {"query": query, "filters": filters, "page": page_number(), "by_meaning": _is_by_meaning()}
+    shown = {"query": query, "filters": filters, "page": page_number()}
     if not (query or filters.keys() - {"repository"}):
         return render_template("search.html", **shown)
     try:
@@ -31,44 +40,42 @@ def search() -> ResponseReturnValue:
         return render_template("search.html", **shown, error=str(error)), status_of(error)
 
 
-def _is_by_meaning() -> bool:
-    return request.args.get("mode") == "meaning"
-
-
-def _find(query: str, filters: dict[str, Any]) -> dict[str, Any]:
-    if len(query) > (longest := MAX_QUESTION_CHARACTERS if _is_by_meaning() else MAX_QUERY_CHARACTERS):
-        raise InvalidArgument(f"This search takes at most {longest:,} characters.")
-    find = _find_by_meaning if query and _is_by_meaning() else _find_by_words
-    return find(Filters(**filters), query, (page_number() - 1) * PAGE_HITS)
-
-
-def _find_by_meaning(filters: Filters, query: str, offset: int) -> dict[str, Any]:
-    vector = services().embedder.find_query_vector(query)
+@blueprint.get("/search/offers")
+@access("readers")
+def offers() -> ResponseReturnValue:
+    """The titles and headings that begin as typed, for the list under a search box."""
     with reading() as reader:
-        results = reader.search_all_answers(query, vector, filters, limit=PAGE_HITS, offset=offset)
-        facets = reader.count_facets([each.key for each in results.ranked], filters)
-    return {
-        "hits": _with_snippets(results.hits, Highlighter(results.words, results.weights)),
-        "total": len(results.ranked),
-        "ranking": results.mode,
-        "facets": facets,
-        "more": offset + PAGE_HITS < len(results.ranked),
-    }
+        found = reader.list_offers(request.args.get("q", "")[:MAX_QUERY_CHARACTERS], request.args.get("repository"))
+    return jsonify(
+        offers=[
+            {
+                "name": each.section or each.title,
+                "place": f"{each.title} · {each.repository}" if each.section else each.repository,
+                "url": page_path(each.repository, each.route) + (f"#{quote(each.anchor)}" if each.anchor else ""),
+            }
+            for each in found
+        ]
+    )
 
 
-def _find_by_words(filters: Filters, query: str, offset: int) -> dict[str, Any]:
+def _find(query: str, given: dict[str, Any]) -> dict[str, Any]:
+    if len(query) > MAX_QUESTION_CHARACTERS:
+        raise InvalidArgument(f"A search takes at most {MAX_QUESTION_CHARACTERS:,} characters.")
+    filters, offset = Filters(**given), (page_number() - 1) * PAGE_HITS
+    vector = services().embedder.find_query_vector(query) if query else None
     with reading() as reader:
-        if query:
-            results = reader.search_words(query, filters, limit=PAGE_HITS, offset=offset)
-        else:
-            results = reader.browse(filters, limit=PAGE_HITS, offset=offset)
-        facets = reader.count_facets(results.matches.keys(results.ordinals), filters)
+        results = (
+            reader.search_question(query, vector, filters, limit=PAGE_HITS, offset=offset, for_facets=True)
+            if query
+            else reader.browse(filters, limit=PAGE_HITS, offset=offset)
+        )
+        facets = reader.count_facets(results.matches.layout.keys(results.ordinals), filters)
     return {
-        "hits": _with_snippets(results.hits or results.closest, Highlighter(results.words, results.matches.weights)),
-        "total": results.total,
-        "unmatched": results.unmatched_words,
+        "results": results,
+        "hits": _with_snippets(results.hits, Highlighter(results.words, results.matches.weights)),
+        "total": len(results.ordinals),
         "facets": facets,
-        "more": offset + PAGE_HITS < results.total,
+        "more": offset + PAGE_HITS < len(results.ordinals),
     }
 
 

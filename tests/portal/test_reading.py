@@ -80,7 +80,7 @@ def test_search_highlights_counts_filters_and_pages(site, member):
     assert "<span>T0</span> <small>13</small>" in first
     assert "12 documents" in member.get("/search?q=keys&type=T1").text
     assert "12 documents" in member.get("/search?repository=acme/docs&type=T1").text
-    assert "without “zebra”" in member.get("/search?q=keys+zebra").text
+    assert "No page seems to answer" in member.get("/search?q=keys+zebra").text
 
 
 def test_odd_addresses_get_clear_answers(site, member):
