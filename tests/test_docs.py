@@ -7,7 +7,7 @@ import click
 import pytest
 
 from dmr.agent.refusals import REFUSALS
-from dmr.agent.tools import TOOLS
+from dmr.agent.tools import SMALLER_SETS, TOOLS
 from dmr.cli import dmr
 from dmr.foundation.settings import SETTING_FIELDS
 from dmr.okf.findings import CODES
@@ -54,9 +54,11 @@ def test_a_reference_lists_exactly_what_exists(name, expected):
 
 def test_every_tool_is_described_with_its_arguments():
     sections = dict(re.findall(r"(?ms)^### `(\w+)`(.*?)(?=^#)", page("tools")))
-    assert sections.keys() == TOOLS.keys()
-    for name, tool in TOOLS.items():
-        assert [each for each in tool.arguments().fields if f"`{each}`" not in sections[name]] == []
+    tools = TOOLS | SMALLER_SETS["research"].tools
+    assert sections.keys() == tools.keys()
+    for name, tool in tools.items():
+        arguments = [field.data_key or key for key, field in tool.arguments().fields.items()]
+        assert [each for each in arguments if f"`{each}`" not in sections[name]] == [], name
 
 
 def test_every_command_and_workspace_key_is_listed():
