@@ -35,7 +35,7 @@ WITHOUT_CONTENT = {
     *(f"agent_access.{view}" for view in ("list_json", "create_json", "revoke_json")),
     *(f"oauth.{view}" for view in ("resource_metadata", "server_metadata", "register", "authorize", "token", "revoke")),
     *(f"admin.repositories.{view}" for view in ("index", "add", "show", "edit", "sync", "block", "remove")),
-    *(f"admin.access.{view}" for view in ("index", "change_group", "change_grant")),
+    *(f"admin.access.{view}" for view in ("index", "change_group", "change_grant", "list_rules", "change_rule")),
     *(f"admin.users.{view}" for view in ("index", "invite", "reset", "change")),
     *(f"admin.workspace.{view}" for view in ("configuration", "save", "audit_trail")),
 }

@@ -19,6 +19,7 @@ _COMMANDS = {
     "migrate": "processes:migrate",
     "user": "users:user",
     "group": "access:group",
+    "rule": "access:rule",
     "token": "tokens:token",
     "workspace": "workspace:workspace",
     "validate": "validate:validate",

@@ -1,4 +1,4 @@
-"""`dmr group`, and the grants of `dmr repo`."""
+"""`dmr group`, `dmr rule`, and the grants of `dmr repo`."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from dmr.audit import COMMAND_LINE
 from dmr.cli.context import transaction
 from dmr.cli.output import print_table, printable
 from dmr.foundation.errors import InvalidArgument
-from dmr.workspace import grants, repositories
+from dmr.workspace import grants, readers, repositories, rules
 
 _repository = click.argument("name", metavar="OWNER/NAME")
 _email = click.argument("email", required=False)
@@ -52,10 +52,10 @@ def revoke(name: str, email: str | None, group_name: str | None) -> None:
 @click.command("grants")
 @_repository
 def list_grants(name: str) -> None:
-    """List a repository's grants."""
+    """List who may read a restricted repository, and why."""
     with transaction() as connection:
-        found = grants.list_grants(connection, repositories.get_repository(connection, name))
-    print_table(("Kind", "Name"), ((each.kind, each.name) for each in found))
+        found = readers.list_reasons(connection, repositories.get_repository(connection, name))
+    print_table(("Kind", "Name", "Why"), ((each.kind, each.name, each.why) for each in found))
 
 
 @click.group()
@@ -77,7 +77,7 @@ def add(name: str, emails: Sequence[str]) -> None:
 @click.argument("name")
 @_members
 def remove(name: str, emails: Sequence[str]) -> None:
-    """Take these members out or, with none, remove the group and its grants."""
+    """Take these members out or, with none, remove the group with its grants and rules."""
     with transaction() as connection:
         for email in emails:
             groups.remove_member(connection, COMMAND_LINE, name, users.get_user(connection, email))
@@ -92,3 +92,40 @@ def list_() -> None:
     with transaction() as connection:
         found = groups.list_groups(connection)
     print_table(("Group", "Members"), ((each.name, ", ".join(each.members)) for each in found))
+
+
+_pattern = click.argument("pattern")
+_rule_group = click.option("--group", "group_name", metavar="NAME", required=True)
+
+
+@click.group()
+def rule() -> None:
+    """Grant a group every repository whose name fits a pattern, later ones too."""
+
+
+@rule.command("add")
+@_pattern
+@_rule_group
+def add_rule(pattern: str, group_name: str) -> None:
+    """Add a rule. PATTERN is owner/name with * and ?, such as 'acme/pay-*'."""
+    with transaction() as connection:
+        added = rules.add_rule(connection, COMMAND_LINE, pattern, group_name)
+    click.echo(printable(f"Granted {added.pattern} to {added.group}. It fits {len(added.repositories)} so far."))
+
+
+@rule.command("remove")
+@_pattern
+@_rule_group
+def remove_rule(pattern: str, group_name: str) -> None:
+    """Take a rule away."""
+    with transaction() as connection:
+        rules.remove_rule(connection, COMMAND_LINE, pattern, group_name)
+    click.echo(printable(f"Revoked {pattern} from {group_name}."))
+
+
+@rule.command("list")
+def list_rules() -> None:
+    """List the rules, with how many repositories each fits."""
+    with transaction() as connection:
+        found = rules.list_rules(connection)
+    print_table(("Pattern", "Group", "Repositories"), ((x.pattern, x.group, len(x.repositories)) for x in found))

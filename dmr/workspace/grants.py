@@ -1,11 +1,11 @@
-"""Who may read a restricted repository. `visible_repositories` applies it."""
+"""The grants of a restricted repository that administrators make. `visible_repositories` applies them."""
 
 from dataclasses import dataclass
 
 from dmr import audit
 from dmr.accounts.groups import get_group_id
 from dmr.accounts.users import get_user
-from dmr.db.queries import Connection, execute, fetch_all
+from dmr.db.queries import Connection, execute
 from dmr.foundation.errors import InvalidArgument, NotFound
 from dmr.workspace.repositories import ManagedRepository
 
@@ -33,24 +33,8 @@ def grant(connection: Connection, actor: str, repository: ManagedRepository, par
 def revoke(connection: Connection, actor: str, repository: ManagedRepository, party: Party) -> None:
     query = "DELETE FROM grants WHERE repository_id = %(id)s AND (user_id = %(user_id)s OR group_id = %(group_id)s)"
     if not execute(connection, query, id=repository.id, **_get_ids(connection, party)):
-        raise NotFound(f"That {party.kind} has no grant of {repository.name}.")
+        raise NotFound(f"That {party.kind} has no grant of {repository.name} that was made by hand.")
     audit.record(connection, actor, "grant.removed", repository.name, str(party))
-
-
-def list_grants(connection: Connection, repository: ManagedRepository) -> list[Party]:
-    return fetch_all(
-        connection,
-        Party,
-        """
-        SELECT CASE WHEN u.id IS NULL THEN 'group' ELSE 'user' END AS kind, coalesce(u.email, g.name) AS name
-        FROM grants
-        LEFT JOIN users u ON u.id = user_id
-        LEFT JOIN groups g ON g.id = group_id
-        WHERE repository_id = %(id)s
-        ORDER BY kind, name
-        """,
-        id=repository.id,
-    )
 
 
 def _get_ids(connection: Connection, party: Party) -> dict[str, int | None]:

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from selectolax.lexbor import LexborHTMLParser
 
 from dmr.accounts import groups, oauth_clients, sessions
-from dmr.workspace import grants
+from dmr.workspace import grants, rules
 from tests.support.portal import PASSWORD, Visitor, list_routes, signed_in
 
 ADMIN = "admin@example.com"
@@ -60,6 +60,7 @@ class Portal:
         site.add_token(self.admin.user)
         site.do(groups.add_group, "finance", [site.user])
         site.do(grants.grant, site.repository(), grants.Party("group", "finance"))
+        site.do(rules.add_rule, "acme/d*", "finance")
         with site.database.write() as connection:
             oauth_clients.register_client(connection, "client", None, "An agent", ["https://agent.example/"])
         asked = {"response_type": "code", "client_id": "client", "redirect_uri": "https://agent.example/"}

@@ -20,7 +20,7 @@ def test_grants_apply_at_the_next_request_and_are_audited(site):
         done = site.dmr(*command.split())
         assert json.loads(done.stderr.splitlines()[-1])["action"] == action
         assert (bool(site.find("alpha")), site.find("alpha", other)) == (visible, []), command
-    assert site.dmr("repo", "grants", "acme/docs").stdout.split()[2:] == ["group", "ops"]
+    assert site.dmr("repo", "grants", "acme/docs").stdout.split()[3:] == ["group", "ops", "a", "grant"]
     assert site.dmr("repo", "grant", "acme/docs", "--group", "typo").stderr.startswith("Error: There is no such group")
 
 

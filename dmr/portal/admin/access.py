@@ -1,4 +1,4 @@
-"""Admin pages for groups and grants."""
+"""Admin pages for groups, grants and rules."""
 
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
@@ -8,7 +8,7 @@ from dmr.portal.admin.listing import make_listing
 from dmr.portal.admin.repositories import back_to, get_managed, show
 from dmr.portal.context import actor, form_text, read, write
 from dmr.portal.forms import done, refused_on
-from dmr.workspace import grants
+from dmr.workspace import grants, rules
 
 blueprint = Blueprint("access", __name__)
 
@@ -49,3 +49,20 @@ def change_grant(owner: str, name: str, action: str) -> ResponseReturnValue:
     with write() as connection:
         change(connection, actor(), repository, grants.Party(form_text("kind"), form_text("party")))
     return back_to(repository.name, "Saved. It applies from the next request.")
+
+
+@blueprint.get("/rules")
+def list_rules() -> str:
+    with read() as connection:
+        listed = rules.list_rules(connection)
+    listing = make_listing(listed, lambda each: " ".join([each.pattern, each.group, *each.repositories]))
+    return render_template("admin/rules.html", listing=listing)
+
+
+@blueprint.post("/rules/<any(add, remove):action>")
+@refused_on(list_rules)
+def change_rule(action: str) -> ResponseReturnValue:
+    change = rules.add_rule if action == "add" else rules.remove_rule
+    with write() as connection:
+        change(connection, actor(), form_text("pattern"), form_text("group"))
+    return done("/admin/rules", "Saved. It applies from the next request.")

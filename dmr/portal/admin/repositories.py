@@ -19,7 +19,7 @@ from dmr.sync.installation import find_listing_error
 from dmr.sync.leases import is_worker_alive, request_sync
 from dmr.sync.opening import check_pasted
 from dmr.sync.state import find_states, get_state, list_problems
-from dmr.workspace import grants, repositories
+from dmr.workspace import readers, repositories
 from dmr.workspace.addresses import normalise_portal_source, suggest_name
 from dmr.workspace.credentials import NO_CREDENTIAL, Credential, encrypt_token, get_credential
 from dmr.workspace.repositories import Configuration, ManagedRepository
@@ -109,7 +109,7 @@ def show(owner: str, name: str) -> str:
     with read() as connection:
         state = get_state(connection, repository.id)
         shown = {
-            "grants": grants.list_grants(connection, repository),
+            "reasons": readers.list_reasons(connection, repository),
             "problems": list_problems(connection, repository.id),
             "broken": list_broken(connection, repository.id),
             "has_token": get_credential(connection, repository.id) != NO_CREDENTIAL,
