@@ -34,7 +34,7 @@ def identify(connection: Connection, settings: Settings, authorization: str | No
     [(*keys, user_id, token_id, consent_id, unrecorded)] = fetch_rows(
         connection,
         """
-        SELECT w.mcp, w.public, w.discovery, w.oauth, found.user_id, found.token_id, found.consent_id,
+        SELECT w.mcp, w.public, w.discovery, w.oauth, w.teams, found.user_id, found.token_id, found.consent_id,
                coalesce(found.last_used_at < now() - interval '1 minute', true)
         FROM workspace w
         LEFT JOIN LATERAL (

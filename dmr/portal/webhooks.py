@@ -27,7 +27,15 @@ from dmr.sync.leases import request_syncs
 MAX_BODY_BYTES = 25 * 1024 * 1024
 SIGNATURE_SECONDS = 300
 _CHUNK_BYTES = 65_536
-_INSTALLATION_EVENTS = ("installation", "installation_repositories", "installation_target", "repository", "public")
+_INSTALLATION_EVENTS = (
+    "installation",
+    "installation_repositories",
+    "installation_target",
+    "repository",
+    "public",
+    "team",
+    "team_add",
+)
 _URL_FIELDS = ("clone_url", "html_url", "git_http_url", "web_url")
 _WRONG_SECRET = "The webhook's secret is wrong or missing."
 

@@ -3,6 +3,7 @@
 import dataclasses
 import fnmatch
 import logging
+from collections import defaultdict
 from typing import Any
 
 from dmr import audit
@@ -12,9 +13,12 @@ from dmr.foundation.errors import InvalidArgument, SourceError
 from dmr.foundation.logs import log
 from dmr.foundation.settings import Settings
 from dmr.sources.github import Listed, Listing, Uninstalled, get_installation
+from dmr.sources.github_teams import list_teams
 from dmr.workspace import repositories
 from dmr.workspace.addresses import is_same_source, normalise_source, suggest_name
 from dmr.workspace.repositories import Configuration, ManagedRepository
+from dmr.workspace.switches import get_switches
+from dmr.workspace.teams import replace_team_grants
 
 ACTOR = "GitHub App"
 APPLY_SECONDS = 120
@@ -48,7 +52,9 @@ def follow_installation(database: Database, settings: Settings) -> str | None:
         listing = get_installation(settings).list_repositories()
         with database.write(seconds=APPLY_SECONDS) as connection:
             _apply(connection, settings, listing)
-        error = None if listing.complete else "GitHub's listing was incomplete, so nothing was removed."
+        error = "GitHub's listing was incomplete, so nothing was removed."
+        if listing.complete:
+            error = _follow_teams(database, settings, listing)
     except (SourceError, InvalidArgument) as failure:
         error = str(failure)
         if isinstance(failure, Uninstalled):
@@ -58,6 +64,26 @@ def follow_installation(database: Database, settings: Settings) -> str | None:
         execute(connection, "UPDATE workspace SET github_error = %(error)s", error=error)
     log("discovery.finished", level=logging.WARNING if error else logging.INFO, outcome="failed" if error else "ok")
     return error
+
+
+def _follow_teams(database: Database, settings: Settings, listing: Listing) -> str | None:
+    """Returns what went wrong."""
+    with database.read() as connection:
+        if not get_switches(connection).teams:
+            return None
+    wanted = [each for each in listing.repositories if _is_wanted(settings, each)]
+    teams: dict[str, set[int]] = defaultdict(set)
+    try:
+        for organisation in {each.name.partition("/")[0] for each in wanted}:
+            for name, github_ids in list_teams(get_installation(settings), organisation).items():
+                teams[name] |= github_ids & {each.id for each in wanted}
+    except SourceError as error:
+        return f"The teams could not be listed, so their grants stay as they were. {error}"
+    with database.write(seconds=APPLY_SECONDS) as connection:
+        # The key may have been turned off meanwhile.
+        if fetch_value(connection, "SELECT teams FROM workspace FOR NO KEY UPDATE"):
+            replace_team_grants(connection, ACTOR, teams)
+    return None
 
 
 def _apply(connection: Connection, settings: Settings, listing: Listing) -> None:

@@ -1,84 +1,23 @@
 """The GitHub App, against a stand-in for GitHub's API."""
 
-import base64
-import json
 import time
-from datetime import UTC, datetime, timedelta
-from urllib.parse import parse_qs, urlsplit
+from datetime import timedelta
 
 import pytest
-from joserfc import jwt
-from joserfc.jwk import RSAKey
 
 from dmr.sync.installation import follow_installation
 from dmr.workspace import grants
-from tests.support.git_server import GitRepository, LoopbackServer
+from tests.support.git_server import GitRepository
+from tests.support.github import GitHub
 from tests.support.portal import signed_in
 from tests.support.processes import Worker
 from tests.support.site import wait_for
-
-KEY = RSAKey.generate_key(2048)
-
-
-class GitHub(LoopbackServer):
-    """Lists two repositories a page. `failure` answers for the second page."""
-
-    def __init__(self, git_server):
-        super().__init__(self.serve)
-        self.git_server = git_server
-        self.repositories = {}
-        self.failure = None
-        # What a request for a token answers once the App is uninstalled (404) or suspended (403).
-        self.gone = None
-        self.lifetime = timedelta(hours=1)
-        self.tokens = 0
-        # By each token that is valid, the ids of the repositories that it opens, or None for all.
-        self.valid = {}
-        git_server.answer = self.serve_git
-
-    def offer(self, github_id, name, **fields):
-        url = f"{self.git_server.origin}/{name}.git"
-        self.repositories[github_id] = {"id": github_id, "full_name": name, "clone_url": url, "private": False} | fields
-
-    def serve_git(self, request):
-        token = base64.b64decode(request.headers.get("Authorization", "Basic ")[6:]).decode().split(":")[-1]
-        ids = (self.valid[token] or self.repositories) if token in self.valid else ()
-        opened = any(request.path.startswith(f"/{self.repositories[each]['full_name']}.git/") for each in ids)
-        return self.git_server.serve_git(request) if opened else (404, {}, b"")
-
-    def serve(self, request):
-        credential = request.headers["Authorization"].removeprefix("Bearer ")
-        if (request.command, request.path) == ("POST", "/api/v3/app/installations/7/access_tokens"):
-            claims = jwt.decode(credential, KEY, ["RS256"]).claims
-            assert claims["iss"] == "42" and claims["iat"] < time.time() < claims["exp"] <= time.time() + 600
-            if self.gone:
-                return self.gone, {}, b"{}"
-            self.tokens += 1
-            self.valid[f"ghs_{self.tokens}"] = json.loads(request.body).get("repository_ids")
-            expires = f"{datetime.now(UTC) + self.lifetime:%Y-%m-%dT%H:%M:%SZ}"
-            return 201, {}, json.dumps({"token": f"ghs_{self.tokens}", "expires_at": expires}).encode()
-        if credential not in self.valid:
-            return 401, {}, b"{}"
-        page = int(parse_qs(urlsplit(request.path).query).get("page", ["1"])[0])
-        if page == 2 and self.failure:
-            return self.failure
-        listed = list(self.repositories.values())
-        link = f'<{self.origin}/api/v3/installation/repositories?page={page + 1}>; rel="next"'
-        body = {"total_count": len(listed), "repositories": listed[page * 2 - 2 : page * 2]}
-        return 200, {"Link": link} if len(listed) > page * 2 else {}, json.dumps(body).encode()
 
 
 @pytest.fixture
 def github(site, git_server):
     with GitHub(git_server) as github:
-        site.configure(
-            DMR_GITHUB_API_URL=f"{github.origin}/api/v3",
-            DMR_GITHUB_APP_ID=42,
-            DMR_GITHUB_INSTALLATION_ID=7,
-            DMR_GITHUB_PRIVATE_KEY=KEY.as_pem(private=True).decode().replace("\n", "\\n"),
-            DMR_GITHUB_INCLUDE="acme/*",
-            DMR_GITHUB_EXCLUDE="scratch-*",
-        )
+        site.configure(**github.settings, DMR_GITHUB_INCLUDE="acme/*", DMR_GITHUB_EXCLUDE="scratch-*")
         for number, name in enumerate(("acme/a", "acme/b", "acme/scratch-1", "other/c", "acme/docs"), 1):
             github.offer(number, name, private=name == "acme/docs")
         yield github
