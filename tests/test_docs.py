@@ -11,6 +11,7 @@ from dmr.agent.tools import SMALLER_SETS, TOOLS
 from dmr.cli import dmr
 from dmr.foundation.settings import SETTING_FIELDS
 from dmr.okf.findings import CODES
+from dmr.workspace.periods import PERIOD_KEYS
 from dmr.workspace.switches import KEYS
 from tests.support.site import ROOT, clean_environment, run_dmr
 
@@ -63,7 +64,7 @@ def test_every_tool_is_described_with_its_arguments():
 
 def test_every_command_and_workspace_key_is_listed():
     listed = {re.match(r"[a-z -]+", each)[0].strip() for each in first_column(page("administration"))}
-    assert listed >= {*list_commands(dmr, "dmr"), *KEYS}
+    assert listed >= {*list_commands(dmr, "dmr"), *KEYS, *PERIOD_KEYS}
 
 
 def test_the_manual_is_a_clean_bundle_and_the_readme_links_every_page():

@@ -10,10 +10,12 @@ from dmr import audit
 from dmr.accounts.claims import Identity
 from dmr.accounts.groups import follow_provider
 from dmr.accounts.users import User, add_user, find_user
-from dmr.db.queries import Connection, execute, fetch_one
+from dmr.db.queries import Connection, execute, fetch_column, fetch_one
 from dmr.foundation.errors import InvalidArgument
 
 ACTOR = "single sign-on"
+# A condition on a user u and the workspace w.
+IS_UNCONFIRMED = "(u.confirmed_at < now() - make_interval(days => w.sso_days)) IS TRUE"
 
 
 def admit(connection: Connection, identity: Identity, domains: Collection[str]) -> User:
@@ -35,6 +37,7 @@ def admit(connection: Connection, identity: Identity, domains: Collection[str]) 
     ) or _link(connection, identity, domains)
     if user.disabled:
         raise InvalidArgument("Your account is disabled.")
+    execute(connection, "UPDATE users SET confirmed_at = now() WHERE id = %(id)s", id=user.id)
     if identity.groups is not None:
         follow_provider(connection, ACTOR, user, identity.groups)
     return user
@@ -43,7 +46,15 @@ def admit(connection: Connection, identity: Identity, domains: Collection[str]) 
 def forget_identities(connection: Connection, actor: str, user: User) -> None:
     """Unlink the user from the provider. Their next sign-in links them again, by verified email address."""
     execute(connection, "DELETE FROM identities WHERE user_id = %(id)s", id=user.id)
+    # Someone who has a password goes on with that. Anyone else still needs the provider's word.
+    query = "UPDATE users SET confirmed_at = NULL WHERE id = %(id)s AND password_hash IS NOT NULL"
+    execute(connection, query, id=user.id)
     audit.record(connection, actor, "user.identity_unlinked", user.email)
+
+
+def find_unconfirmed(connection: Connection) -> set[int]:
+    """The ids of those whose tokens and connections are refused until their next single sign-on."""
+    return set(fetch_column(connection, f"SELECT u.id FROM users u, workspace w WHERE {IS_UNCONFIRMED}"))
 
 
 def _link(connection: Connection, identity: Identity, domains: Collection[str]) -> User:

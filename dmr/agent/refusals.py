@@ -11,6 +11,7 @@ REFUSALS: dict[str, tuple[int, str, dict[str, str]]] = {
     "origin": (403, "Forbidden", {}),
     "too_large": (413, "Request body too large", {}),
     "unauthorized": (401, "Unauthorized", {}),
+    "unconfirmed": (401, "Unauthorized", {}),
     "token_busy": (429, "Too many requests", _SOON),
     "process_busy": (503, "The server is busy", _SOON),
     "rate_limited": (429, "Too many requests", _SOON),
@@ -23,8 +24,9 @@ REFUSALS: dict[str, tuple[int, str, dict[str, str]]] = {
 
 
 class Refusal(Exception):
-    def __init__(self, reason: str, headers: dict[str, str] | None = None) -> None:
+    def __init__(self, reason: str, headers: dict[str, str] | None = None, *, message: str = "") -> None:
         super().__init__(reason)
         self.reason = reason
-        self.status, self.message, usual_headers = REFUSALS[reason]
+        self.status, usual_message, usual_headers = REFUSALS[reason]
+        self.message = message or usual_message
         self.headers = usual_headers | (headers or {})

@@ -21,7 +21,9 @@ from dmr.sync.installation import find_listing_error
 from dmr.sync.leases import is_worker_alive
 from dmr.sync.state import find_states
 from dmr.sync.worker import CONNECTIONS
+from dmr.workspace.periods import get_periods
 from dmr.workspace.repositories import list_repositories
+from dmr.workspace.switches import get_switches
 
 
 class Check(NamedTuple):
@@ -90,6 +92,11 @@ def _check_database(connection: Connection, settings: Settings) -> Iterator[Chec
             yield Check("problem", each.name, f"{state.error} `dmr repo set` changes it and `dmr sync` tries again.")
     if settings.github_app_id and (error := find_listing_error(connection)):
         yield Check("problem", "GitHub App", error)
+    if get_switches(connection).teams and not settings.github_app_id:
+        yield Check("warning", "teams", "The key is on, but teams are followed only with the DMR_GITHUB_ settings.")
+    if settings.oidc_issuer and not get_periods(connection)["sso-days"]:
+        advice = "Their tokens go on working. `dmr workspace set sso-days 30` stops them 30 days after a sign-in."
+        yield Check("warning", "leavers", advice)
     if settings.llm_provider != "none":
         yield _check_vectors(connection)
 

@@ -15,7 +15,7 @@ from werkzeug.exceptions import RequestTimeout
 from wtforms import ValidationError
 
 from dmr.accounts.sessions import find_session_user
-from dmr.callers import identify, record_use
+from dmr.callers import Unconfirmed, identify, record_use
 from dmr.db.viewer import ANONYMOUS, Viewer
 from dmr.foundation.threads import deadline
 from dmr.portal import repeats
@@ -135,6 +135,8 @@ def _find_token_holder() -> Viewer:
         return ANONYMOUS
     with services().database.read(seconds=CHECK_SECONDS) as connection:
         switches, caller = identify(connection, services().settings, request.headers["Authorization"])
+    if isinstance(caller, Unconfirmed):
+        abort(401, caller.message)
     if not (switches.mcp and caller and caller.token_id):
         abort(401)
     record_use(services().database, caller)

@@ -23,6 +23,7 @@ from dmr.workspace.teams import replace_team_grants
 ACTOR = "GitHub App"
 APPLY_SECONDS = 120
 _LOCK_KEY = 0x646D7267
+_INCOMPLETE = "GitHub's listing was incomplete, so nothing was removed."
 
 
 def request_listing(connection: Connection) -> None:
@@ -52,9 +53,7 @@ def follow_installation(database: Database, settings: Settings) -> str | None:
         listing = get_installation(settings).list_repositories()
         with database.write(seconds=APPLY_SECONDS) as connection:
             _apply(connection, settings, listing)
-        error = "GitHub's listing was incomplete, so nothing was removed."
-        if listing.complete:
-            error = _follow_teams(database, settings, listing)
+        error = _follow_teams(database, settings, listing) if listing.complete else _INCOMPLETE
     except (SourceError, InvalidArgument) as failure:
         error = str(failure)
         if isinstance(failure, Uninstalled):

@@ -73,7 +73,7 @@ def test_every_form_of_an_old_tab_asks_before_it_acts_as_someone_else_or_leads_b
 
 def test_every_form_that_edits_saves_only_what_was_changed(site, portal):
     editing = [form for _, form in portal.list_forms() if "was" in form.values]
-    assert len(editing) == 2
+    assert len(editing) == 3
     site.switch("public")
     portal.admin.post("/admin/repositories/acme/docs", audience="restricted")
     state = read_state(site)

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from dmr.accounts import sessions, tokens, users
 from dmr.accounts.groups import list_groups
+from dmr.accounts.identities import find_unconfirmed
 from dmr.foundation.errors import InvalidArgument
 from dmr.portal.admin.listing import make_listing
 from dmr.portal.context import actor, form_text, read, services, write
@@ -18,7 +19,8 @@ def index(link: str | None = None, linked: users.User | None = None) -> str:
     with read() as connection:
         listed, counts = users.list_users(connection), tokens.count_active(connection)
         invited, members = users.find_invited(connection), {x.name: set(x.members) for x in list_groups(connection)}
-    states = {x.id: "disabled" if x.disabled else "invited" if x.id in invited else "active" for x in listed}
+        unusual = dict.fromkeys(find_unconfirmed(connection), "unconfirmed") | dict.fromkeys(invited, "invited")
+    states = {x.id: "disabled" if x.disabled else unusual.get(x.id, "active") for x in listed}
     listing = make_listing(
         listed,
         lambda each: each.email,

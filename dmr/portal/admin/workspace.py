@@ -9,6 +9,7 @@ from dmr import audit
 from dmr.portal.admin.listing import PAGE_ROWS, Listing
 from dmr.portal.context import actor, page_number, read, write
 from dmr.portal.forms import done, read_changes, refused_on
+from dmr.workspace.periods import get_periods, set_period
 from dmr.workspace.switches import set_switch
 
 blueprint = Blueprint("workspace", __name__)
@@ -18,9 +19,14 @@ def _write_fields() -> dict[str, str]:
     return {key: "on" * on for key, on in vars(g.switches).items()}
 
 
+def _write_periods() -> dict[str, str]:
+    with read() as connection:
+        return {key: str(days or "") for key, days in get_periods(connection).items()}
+
+
 @blueprint.get("/workspace")
 def configuration() -> str:
-    return render_template("admin/workspace.html", fields=_write_fields())
+    return render_template("admin/workspace.html", fields=_write_fields(), periods=_write_periods())
 
 
 @blueprint.post("/workspace")
@@ -30,6 +36,16 @@ def save() -> ResponseReturnValue:
         for key, value in read_changes(_write_fields(), checkboxes=True).items():
             set_switch(connection, actor(), key, on=bool(value))
     return done("/admin/workspace", "Saved. It applies from the next request.")
+
+
+@blueprint.post("/workspace/periods")
+@refused_on(configuration)
+def save_periods() -> ResponseReturnValue:
+    changes = read_changes(_write_periods())
+    with write() as connection:
+        for key, typed in changes.items():
+            set_period(connection, actor(), key, typed)
+    return done("/admin/workspace", "Saved.")
 
 
 @blueprint.get("/audit")
