@@ -11,6 +11,7 @@ from dmr.foundation.settings import Settings, load_settings
 from dmr.portal import add_portal
 from dmr.search.embedder import Embedder
 from dmr.services import Services
+from dmr.usage.counting import UsageCounter
 
 HEALTH_SECONDS = 2.0
 # While one runs into its cap, the other serves everyone else.
@@ -21,7 +22,9 @@ def create_app(settings: Settings | None = None, *, sandbox: Sandbox | None = No
     """Call it after the fork, and after gevent has patched."""
     settings = settings or load_settings()
     database = Database(settings.require_database_url(), size=settings.web_connections // settings.web_processes)
-    services = Services(settings, database, Embedder(settings), sandbox or Sandbox(SANDBOX_CHILDREN))
+    services = Services(
+        settings, database, Embedder(settings), sandbox or Sandbox(SANDBOX_CHILDREN), UsageCounter(database)
+    )
     app = Flask("dmr.portal")
     app.extensions["dmr"] = services
     app.register_blueprint(endpoint.create_blueprint(services))

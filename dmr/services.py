@@ -6,6 +6,7 @@ from dmr.db.pool import Database
 from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import Settings
 from dmr.search.embedder import Embedder
+from dmr.usage.counting import UsageCounter
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,4 @@ class Services:
     database: Database
     embedder: Embedder
     sandbox: Sandbox
+    usage: UsageCounter

@@ -37,6 +37,7 @@ WITHOUT_CONTENT = {
     *(f"admin.repositories.{view}" for view in ("index", "add", "show", "edit", "sync", "block", "remove")),
     *(f"admin.access.{view}" for view in ("index", "change_group", "change_grant", "list_rules", "change_rule")),
     *(f"admin.users.{view}" for view in ("index", "invite", "reset", "change")),
+    "admin.usage.summary",
     *(f"admin.workspace.{view}" for view in ("configuration", "save", "save_periods", "audit_trail")),
 }
 

@@ -27,6 +27,8 @@ class Answer:
 def call_tool(call: Call, tool: Tool, given: Mapping[str, Any] | None) -> Answer:
     """Raises BadArguments, or Refusal if the caller is over the rate limit. Other failures come back as an Answer."""
     call.charge()
+    call.services.usage.count_call(tool.name, call.client)
+    call.services.usage.count_person(call.viewer)
     started = time.monotonic()
     outcome = "error"
     try:

@@ -17,7 +17,7 @@ from werkzeug.http import parse_accept_header
 from werkzeug.routing import Rule
 
 from dmr.agent.plain import answer_discovery, answer_plain, is_plain
-from dmr.agent.protocol import Reply, answer_rpc
+from dmr.agent.protocol import Reply, answer_rpc, find_client_name
 from dmr.agent.rates import RateLimit
 from dmr.agent.refusals import CHALLENGE, Refusal
 from dmr.agent.rpc_error import RpcError
@@ -71,7 +71,7 @@ class Endpoint:
 
     def answer(self) -> Response:
         try:
-            caller = self._admit()
+            switches, caller = self._admit()
             # Limits apply to a user's credential, and for other callers to their IP address. When that is unknown (no
             # proxy is trusted), those callers all share the key "at None".
             key = (
@@ -80,7 +80,7 @@ class Endpoint:
                 else f"at {find_client_address(self._settings, request.headers.get)}"
             )
             with self._slots.hold(key, caller.viewer.id) as slot:
-                status, body = self._serve(caller, slot)
+                status, body = self._serve(switches, caller, slot)
         except Refusal as refusal:
             _log_refusal(refusal.status, refusal.reason)
             return _respond(refusal.status, {"error": refusal.message}, refusal.headers)
@@ -88,7 +88,7 @@ class Endpoint:
             _log_refusal(status, "protocol")
         return _respond(status, body, {})
 
-    def _admit(self) -> Caller:
+    def _admit(self) -> tuple[Switches, Caller]:
         """Checks 1 to 5: the endpoint is on, the method, the origin, the size and the credential. Raises Refusal."""
         database = self._services.database
         authorization = request.environ.get("HTTP_AUTHORIZATION")
@@ -107,7 +107,7 @@ class Endpoint:
                 raise Refusal("unconfirmed", {"WWW-Authenticate": challenge}, message=caller.message)
             raise Refusal("unauthorized", {"WWW-Authenticate": challenge})
         record_use(database, caller)
-        return caller
+        return switches, caller
 
     def _check_request(self, switches: Switches) -> None:
         if not switches.mcp:
@@ -120,15 +120,15 @@ class Endpoint:
         if (request.content_length or 0) > MAX_BODY_BYTES:
             raise Refusal("too_large")
 
-    def _serve(self, caller: Caller, slot: Slot) -> Reply:
+    def _serve(self, switches: Switches, caller: Caller, slot: Slot) -> Reply:
         key = slot.caller
         if request.method == "GET":
-            return answer_discovery(self._start_call(caller, key))
+            return answer_discovery(self._start_call(switches, caller, key, None))
         try:
             body = pydantic_core.from_json(self._read_body(slot), allow_inf_nan=False)
         except ValueError:
             return 400, RpcError(PARSE_ERROR, "Invalid JSON body").reply(None)
-        call = self._start_call(caller, key)
+        call = self._start_call(switches, caller, key, body)
         if is_plain(body):
             return answer_plain(call, body)
         if not request.is_json:
@@ -138,11 +138,12 @@ class Endpoint:
         routing = {name: request.environ[key] for name, key in _ROUTING_HEADERS.items() if key in request.environ}
         return answer_rpc(call, body, routing)
 
-    def _start_call(self, caller: Caller, key: str) -> Call:
+    def _start_call(self, switches: Switches, caller: Caller, key: str, body: Any) -> Call:
         deadline = time.monotonic() + self._settings.call_timeout_seconds
         charge = (lambda: None) if caller.viewer.is_user else functools.partial(self._rate.charge, key)
         offered = SMALLER_SETS.get(request.path.removeprefix("/api/mcp/").rstrip("/"), FULL_SET)
-        return Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, charge, offered)
+        client = find_client_name(body) or request.environ.get("HTTP_USER_AGENT", "")
+        return Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, charge, offered, switches, client)
 
     def _read_body(self, slot: Slot) -> bytes:
         # Flask cuts a chunked body at its limit without an error. Allowing one byte more shows when it was too long.

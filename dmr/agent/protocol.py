@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcp.shared import inbound
-from mcp_types import PROTOCOL_VERSION_META_KEY, SERVER_INFO_META_KEY
+from mcp_types import CLIENT_INFO_META_KEY, PROTOCOL_VERSION_META_KEY, SERVER_INFO_META_KEY
 from mcp_types.jsonrpc import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND
 from mcp_types.methods import CLIENT_REQUESTS, parse_client_request, serialize_server_result
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
@@ -41,6 +41,13 @@ def answer_rpc(call: Call, body: Any, headers: Mapping[str, str]) -> Reply:
         return 400, problem.reply(None)
     replies = [reply for _, reply in (_answer_message(call, message, headers) for message in body) if reply]
     return (200, replies) if replies else (202, None)
+
+
+def find_client_name(body: Any) -> str | None:
+    """Modern revisions name the client in each request. Older ones do only in a handshake, of which nothing is kept."""
+    for key in ("params", "_meta", CLIENT_INFO_META_KEY, "name"):
+        body = body.get(key) if isinstance(body, dict) else None
+    return body if isinstance(body, str) else None
 
 
 def _find_batch_problem(batch: list[Any], headers: Mapping[str, str]) -> RpcError | None:

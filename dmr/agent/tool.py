@@ -13,6 +13,7 @@ from dmr.catalog import Reader, page_path
 from dmr.db.viewer import Viewer
 from dmr.foundation.errors import TimedOut
 from dmr.services import Services
+from dmr.workspace.switches import Switches
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Call:
     # Raises Refusal when the caller is over their rate.
     charge: Callable[[], None]
     offered: "ToolSet"
+    switches: Switches
+    # How the client names itself.
+    client: str
 
     @property
     def seconds_left(self) -> float:
@@ -43,6 +47,9 @@ class Call:
                 yield Reader(connection, self.viewer)
         finally:
             self.lanes.release()
+
+    def count_search(self, query: str, *, is_confident: bool) -> None:
+        self.services.usage.count_search(query, is_confident=is_confident, keeps_questions=self.switches.questions)
 
     @property
     def origin(self) -> str:

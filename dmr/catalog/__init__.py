@@ -15,7 +15,7 @@ from dmr.catalog.selecting import Filters
 from dmr.catalog.urls import ROOT_FOLDER, page_path
 from dmr.search.facets import FIELDS as FACET_FIELDS
 from dmr.search.hits import Hit
-from dmr.search.question_search import MAX_QUESTION_CHARACTERS
+from dmr.search.question_search import MAX_QUESTION_CHARACTERS, QuestionResults
 from dmr.search.snippets import Highlighter
 from dmr.search.word_search import MAX_QUERY_CHARACTERS
 
@@ -31,6 +31,7 @@ __all__ = [
     "Named",
     "Outline",
     "PageText",
+    "QuestionResults",
     "Reader",
     "Repository",
     "Targets",

@@ -22,6 +22,7 @@ _COMMANDS = {
     "rule": "access:rule",
     "token": "tokens:token",
     "workspace": "workspace:workspace",
+    "usage": "usage:usage",
     "validate": "validate:validate",
     "doctor": "doctor:doctor",
     "backup": "backups:backup",

@@ -16,6 +16,7 @@ from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import Settings, load_settings
 from dmr.search.embedder import Embedder
 from dmr.services import Services
+from dmr.usage.counting import UsageCounter
 
 # Removing a large repository is the slowest thing a command does in one transaction.
 COMMAND_SECONDS = 600
@@ -33,7 +34,9 @@ def open_services(settings: Settings | None = None, *, connections: int = 2, cor
         migrate(url)
         with closing(Database(url, size=connections)) as database, closing(Sandbox(SANDBOX_CHILDREN)) as sandbox:
             embedder = Embedder(settings, cores=cores)
-            yield Services(dataclasses.replace(settings, database_url=url), database, embedder, sandbox)
+            yield Services(
+                dataclasses.replace(settings, database_url=url), database, embedder, sandbox, UsageCounter(database)
+            )
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from dmr.catalog import Reader
 from dmr.db.queries import Connection
 from dmr.db.viewer import Viewer
 from dmr.foundation.client_address import find_client_address
+from dmr.pages.page import StoredPage
 from dmr.services import Services
 
 MAX_PAGE_NUMBER = 100_000
@@ -51,6 +52,11 @@ def actor() -> str:
 def viewer() -> Viewer:
     found: Viewer = g.viewer
     return found
+
+
+def count_read(page: StoredPage) -> None:
+    services().usage.count_read(page)
+    services().usage.count_person(viewer())
 
 
 def client_address() -> str:

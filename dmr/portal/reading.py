@@ -12,7 +12,7 @@ from dmr.pages.diagrams import MAX_DIAGRAMS
 from dmr.pages.file_names import IMAGE_TYPES, find_image_type
 from dmr.pages.page import StoredPage
 from dmr.portal.articles import Article
-from dmr.portal.context import page_number, reading, viewer
+from dmr.portal.context import count_read, page_number, reading, viewer
 from dmr.portal.guard import access
 from dmr.portal.switching import list_switches
 from dmr.workspace.addresses import RESERVED_OWNERS
@@ -67,6 +67,8 @@ def repository_page(owner: str, name: str) -> str:
             "switches": list_switches(variants, next(iter(variants), None))
         }
         article = Article(reader, repository, front) if front else None
+    if front:
+        count_read(front)
     body = article.render() if article else None
     return render_template("repository.html", vocabulary=vocabulary, front=front, body=body, **around)
 
@@ -94,6 +96,7 @@ def below(owner: str, name: str, rest: str) -> ResponseReturnValue:
         successor = reader.find_successor(repository, document)
         around = _surroundings(reader, repository, document.path, document) | _describe_place(reader, document)
         article = Article(reader, repository, document)
+    count_read(document)
     headings = [each for each in document.headings if each != document.title_heading]
     return render_template(
         "document.html",
@@ -114,6 +117,7 @@ def _holds_token() -> bool:
 
 def _markdown(document: StoredPage) -> Response:
     """The frontmatter as written, and the text with its includes expanded."""
+    count_read(document)
     return Response(
         document.source[: document.body_start] + document.text, mimetype="text/markdown", headers={"Vary": "Accept"}
     )

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from flask import Blueprint, jsonify, render_template, request
+from flask import Blueprint, g, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup, escape
 
@@ -14,10 +14,11 @@ from dmr.catalog import (
     Filters,
     Highlighter,
     Hit,
+    QuestionResults,
     page_path,
 )
 from dmr.foundation.errors import InvalidArgument, NotFound
-from dmr.portal.context import page_number, reading, services
+from dmr.portal.context import page_number, reading, services, viewer
 from dmr.portal.failures import status_of
 from dmr.portal.guard import access
 
@@ -70,6 +71,10 @@ def _find(query: str, given: dict[str, Any]) -> dict[str, Any]:
             else reader.browse(filters, limit=PAGE_HITS, offset=offset)
         )
         facets = reader.count_facets(results.matches.layout.keys(results.ordinals), filters)
+    # Turning the page or choosing a filter is not another search.
+    if isinstance(results, QuestionResults) and not (offset or given.keys() - {"repository"}):
+        services().usage.count_search(query, is_confident=results.is_confident, keeps_questions=g.switches.questions)
+    services().usage.count_person(viewer())
     return {
         "results": results,
         "hits": _with_snippets(results.hits, Highlighter(results.words, results.matches.weights)),

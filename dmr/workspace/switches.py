@@ -17,6 +17,8 @@ class Switches:
     discovery: bool
     oauth: bool
     teams: bool
+    questions: bool
+    feedback: bool
 
 
 KEYS = tuple(field.name for field in dataclasses.fields(Switches))

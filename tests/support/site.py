@@ -100,6 +100,7 @@ class Site:
 
     def close(self):
         if self.app:
+            self.services.usage.close()
             self.database.close()
 
     def sql(self, query, *parameters):

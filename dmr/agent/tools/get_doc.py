@@ -72,6 +72,8 @@ def get_doc(
         guidance = f"The outline of a page of {len(page.text):,} characters. `section` reads one.{cut}{warnings}"
         return Result({"content": value, **facts, **headings}, guidance, fenced=value | facts | headings)
     part = cut_part(text, offset, max_characters)
+    if not offset:
+        call.services.usage.count_read(page)
     cut = f" It is cut at {part.next_offset:,} characters." if part.next_offset else ""
     return Result(
         {"content": value | {"content": part.text}, **facts},

@@ -37,6 +37,8 @@ def get_document(
         previous, following = reader.find_adjacent(document)
         part = cut_part(read_text(reader, document, section or anchor, source=source), offset, max_characters)
 
+    if not offset:
+        call.services.usage.count_read(document)
     stale = is_stale(document.stale_after)
     data = {
         "repository": found.name,

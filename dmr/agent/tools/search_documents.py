@@ -37,6 +37,8 @@ class SearchDocumentsArguments(Arguments):
 def search_documents(call: Call, *, query: str, limit: int, offset: int, **filters: Any) -> Result:
     with call.read() as reader:
         results = reader.search_words(query, Filters(**filters), limit=limit, offset=offset)
+    if not offset:
+        call.count_search(query, is_confident=results.total > 0)
     highlighter = Highlighter(results.words, results.matches.weights)
 
     def describe(hits: list[Hit]) -> list[dict[str, Any]]:

@@ -2,8 +2,8 @@
 
 from flask import Blueprint
 
-from dmr.portal.admin import access, repositories, users, workspace
+from dmr.portal.admin import access, repositories, usage, users, workspace
 
 blueprint = Blueprint("admin", __name__, url_prefix="/admin")
-for module in (repositories, access, users, workspace):
+for module in (repositories, access, users, usage, workspace):
     blueprint.register_blueprint(module.blueprint)
