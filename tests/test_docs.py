@@ -7,7 +7,7 @@ import click
 import pytest
 
 from dmr.agent.refusals import REFUSALS
-from dmr.agent.tools import SMALLER_SETS, TOOLS
+from dmr.agent.tools import FULL_SET_WITH_FEEDBACK, SMALLER_SETS
 from dmr.cli import dmr
 from dmr.foundation.settings import SETTING_FIELDS
 from dmr.okf.findings import CODES
@@ -55,7 +55,7 @@ def test_a_reference_lists_exactly_what_exists(name, expected):
 
 def test_every_tool_is_described_with_its_arguments():
     sections = dict(re.findall(r"(?ms)^### `(\w+)`(.*?)(?=^#)", page("tools")))
-    tools = TOOLS | SMALLER_SETS["research"].tools
+    tools = FULL_SET_WITH_FEEDBACK.tools | SMALLER_SETS["research"].tools
     assert sections.keys() == tools.keys()
     for name, tool in tools.items():
         arguments = [field.data_key or key for key, field in tool.arguments().fields.items()]

@@ -27,8 +27,10 @@ SHARED_KEY = "a shared key that is long enough"
 
 # These show a repository's content to nobody, or only to administrators. Their answers are still compared.
 WITHOUT_CONTENT = {
-    *("MCP listings", "write-okf-doc", "static", "health", "webhooks.github", "webhooks.gitlab"),
+    *("MCP listings", "write-okf-doc", "static", "health", "metrics", "webhooks.github", "webhooks.gitlab"),
     *(f"sign_in.{view}" for view in ("form", "submit", "link", "sign_out")),
+    # Sending is rate-limited, so these cannot be tried a thousand times. tests/usage/test_reports.py compares them.
+    *("report_page", "reports.send"),
     *(f"single_sign_on.{view}" for view in ("start", "callback")),
     *(f"account.{view}" for view in ("page", "change_password", "end_other_sessions")),
     *(f"agent_access.{view}" for view in ("page", "create", "revoke", "revoke_consent")),
@@ -37,7 +39,7 @@ WITHOUT_CONTENT = {
     *(f"admin.repositories.{view}" for view in ("index", "add", "show", "edit", "sync", "block", "remove")),
     *(f"admin.access.{view}" for view in ("index", "change_group", "change_grant", "list_rules", "change_rule")),
     *(f"admin.users.{view}" for view in ("index", "invite", "reset", "change")),
-    "admin.usage.summary",
+    *(f"admin.usage.{view}" for view in ("summary", "list_reports", "close_report")),
     *(f"admin.workspace.{view}" for view in ("configuration", "save", "save_periods", "audit_trail")),
 }
 
@@ -130,7 +132,7 @@ class Twins:
 def twins(postgres, tmp_path_factory):
     with postgres.database() as url, closing(Site(url, tmp_path_factory.mktemp("site"))) as site:
         site.configure(DMR_RATE_LIMIT_PER_MINUTE=100_000)
-        for key in ("public", "discovery", "oauth"):
+        for key in ("public", "discovery", "oauth", "feedback"):
             site.switch(key)
         site.add(make_files("otter", "Trombone", f"{HIDDEN}/docs/zebra/page"), VISIBLE, audience="public")
         insider, outsider = add_caller(site, "insider"), add_caller(site, "outsider")

@@ -23,7 +23,7 @@ from dmr.agent.refusals import CHALLENGE, Refusal
 from dmr.agent.rpc_error import RpcError
 from dmr.agent.slots import Slot, SlotRegistry
 from dmr.agent.tool import Call
-from dmr.agent.tools import FULL_SET, SMALLER_SETS
+from dmr.agent.tools import FULL_SET, FULL_SET_WITH_FEEDBACK, SMALLER_SETS
 from dmr.callers import Caller, Unconfirmed, identify, record_use
 from dmr.foundation import threads
 from dmr.foundation.client_address import find_client_address
@@ -82,11 +82,17 @@ class Endpoint:
             with self._slots.hold(key, caller.viewer.id) as slot:
                 status, body = self._serve(switches, caller, slot)
         except Refusal as refusal:
-            _log_refusal(refusal.status, refusal.reason)
+            self._record_refusal(refusal.status, refusal.reason)
             return _respond(refusal.status, {"error": refusal.message}, refusal.headers)
         if status >= 400:
-            _log_refusal(status, "protocol")
+            self._record_refusal(status, "protocol")
         return _respond(status, body, {})
+
+    def _record_refusal(self, status: int, reason: str) -> None:
+        level = logging.WARNING if status >= 500 else logging.INFO
+        log("mcp.request.refused", level=level, status=status, reason=reason)
+        if self._services.metrics:
+            self._services.metrics.record_refusal(reason)
 
     def _admit(self) -> tuple[Switches, Caller]:
         """Checks 1 to 5: the endpoint is on, the method, the origin, the size and the credential. Raises Refusal."""
@@ -141,9 +147,12 @@ class Endpoint:
     def _start_call(self, switches: Switches, caller: Caller, key: str, body: Any) -> Call:
         deadline = time.monotonic() + self._settings.call_timeout_seconds
         charge = (lambda: None) if caller.viewer.is_user else functools.partial(self._rate.charge, key)
-        offered = SMALLER_SETS.get(request.path.removeprefix("/api/mcp/").rstrip("/"), FULL_SET)
+        full_set = FULL_SET_WITH_FEEDBACK if switches.feedback else FULL_SET
+        offered = SMALLER_SETS.get(request.path.removeprefix("/api/mcp/").rstrip("/"), full_set)
         client = find_client_name(body) or request.environ.get("HTTP_USER_AGENT", "")
-        return Call(self._services, caller.viewer, caller.ref, deadline, self._lanes, charge, offered, switches, client)
+        return Call(
+            self._services, caller.viewer, caller.ref, key, deadline, self._lanes, charge, offered, switches, client
+        )
 
     def _read_body(self, slot: Slot) -> bytes:
         # Flask cuts a chunked body at its limit without an error. Allowing one byte more shows when it was too long.
@@ -191,10 +200,6 @@ def _parse_accept(accept: str) -> bool:
     """Whether the header admits JSON."""
     accepted = (kind.partition(";")[0].lower() for kind, quality in parse_accept_header(accept) if quality)
     return any(kind in ("application/json", "application/*", "*/*") for kind in accepted)
-
-
-def _log_refusal(status: int, reason: str) -> None:
-    log("mcp.request.refused", level=logging.WARNING if status >= 500 else logging.INFO, status=status, reason=reason)
 
 
 def _respond(status: int, body: Any, headers: dict[str, str]) -> Response:

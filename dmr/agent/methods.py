@@ -19,7 +19,7 @@ SERVER_INFO = {"name": "DocMyRepos", "version": __version__}
 # Claude Code moves a result of over 50,000 characters to a file, unless its tool names a size. This is the most it
 # takes.
 _SIZE_HINT = {"anthropic/maxResultSizeChars": 500_000}
-_READ_ONLY = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
+_HARMLESS = {"destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
 
 
 def describe_tools(call: Call) -> list[Fields]:
@@ -31,7 +31,7 @@ def describe_tools(call: Call) -> list[Fields]:
             "title": tool.title,
             "description": tool.description,
             "inputSchema": describe_arguments(tool.arguments),
-            "annotations": _READ_ONLY,
+            "annotations": {"readOnlyHint": tool.is_read_only, **_HARMLESS},
             "_meta": _SIZE_HINT,
         }
         for tool in call.offered.tools.values()

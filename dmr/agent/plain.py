@@ -14,7 +14,7 @@ from dmr.agent.tools.get_doc import GET_DOC
 from dmr.agent.tools.list_docs import LIST_DOCS
 from dmr.agent.tools.okf import VALIDATE_OKF_DOCUMENT
 from dmr.agent.tools.search_docs import SEARCH_DOCS
-from dmr.foundation.errors import InvalidArgument, NotFound, TooLarge, Unavailable
+from dmr.foundation.errors import InvalidArgument, NotFound, Throttled, TooLarge, Unavailable
 
 MAX_PARAMS_BYTES = 8192
 _TOO_LARGE = (413, {"error": "Tool arguments exceed the maximum size"})
@@ -22,6 +22,7 @@ _INVALID = (400, {"error": "Invalid params"})
 _FAILURES = {
     InvalidArgument.code: _INVALID,
     NotFound.code: (404, {"error": "Document not found"}),
+    Throttled.code: (429, {"error": "Too many requests"}),
     TooLarge.code: _TOO_LARGE,
     Unavailable.code: (500, {"error": "Internal server error"}),
 }

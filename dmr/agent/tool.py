@@ -24,6 +24,8 @@ class Call:
     viewer: Viewer
     # What the log calls the credential.
     ref: str
+    # What limits count by: a user's credential, or else the caller's address.
+    sender: str
     deadline: float
     # Holds tools to a part of the pool, so that slow ones leave connections for the checks and the portal.
     lanes: threading.Semaphore
@@ -81,6 +83,7 @@ class Tool:
     run: Callable[..., Result]
     # Its text is its structured result as JSON, with no field added to either.
     answers_in_json: bool = False
+    is_read_only: bool = True
 
 
 @dataclass(frozen=True)

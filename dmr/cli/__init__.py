@@ -23,6 +23,7 @@ _COMMANDS = {
     "token": "tokens:token",
     "workspace": "workspace:workspace",
     "usage": "usage:usage",
+    "report": "reports:report",
     "validate": "validate:validate",
     "doctor": "doctor:doctor",
     "backup": "backups:backup",

@@ -19,6 +19,7 @@ from dmr.portal import (
     llms,
     oauth,
     reading,
+    reports,
     search,
     sign_in,
     single_sign_on,
@@ -47,5 +48,17 @@ def add_portal(app: Flask, services: Services) -> None:
     guard.install(app)
     failures.install(app)
     templating.install(app)
-    for module in (reading, llms, search, sign_in, single_sign_on, account, agent_access, oauth, admin, webhooks):
+    for module in (
+        reading,
+        reports,
+        llms,
+        search,
+        sign_in,
+        single_sign_on,
+        account,
+        agent_access,
+        oauth,
+        admin,
+        webhooks,
+    ):
         app.register_blueprint(module.blueprint)

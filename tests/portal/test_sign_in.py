@@ -78,10 +78,9 @@ def test_admin_routes_refuse_members_and_strangers(site):
 
 
 def test_the_portals_own_addresses_are_reserved(site):
-    assert {rule.rule.split("/")[1] for rule in site.app.url_map.iter_rules()} - {
-        "",
-        "<owner:owner>",
-    } <= RESERVED_OWNERS
+    # One segment alone cannot be taken for a repository.
+    firsts = {rule.rule.split("/")[1] for rule in site.app.url_map.iter_rules() if rule.rule.count("/") > 1}
+    assert firsts - {"<owner:owner>"} <= RESERVED_OWNERS
     unknown = site.http.get("/.well-known/unknown")
     assert (unknown.status_code, unknown.is_json) == (404, True)
     assert "unsafe" not in site.http.get("/sign-in").headers["Content-Security-Policy"]

@@ -57,6 +57,8 @@ class Portal:
         site.register("acme/docs", remote.url)
         site.sync()
         site.switch("oauth")
+        site.switch("feedback")
+        site.call("report_page", path="acme/docs/a.md", kind="wrong")
         site.add_token(self.admin.user)
         site.do(groups.add_group, "finance", [site.user])
         site.do(grants.grant, site.repository(), grants.Party("group", "finance"))
@@ -77,6 +79,7 @@ class Portal:
         paths = {path for name, method, path in routes if method == "GET" and not name.startswith(("static", "agent."))}
         return [
             self.consent,
+            "/report?path=acme/docs/a.md",
             *sorted(path for path in paths - {"/sign-in/link"} if self.admin.get(path).mimetype == "text/html"),
         ]
 
@@ -88,6 +91,6 @@ class Portal:
         for page in self.pages:
             forms = read_forms(self.admin, page, self.typed)
             found += {form.action: (self.admin, form) for form in forms if form.values.get("user") != ADMIN}.values()
-        endings = ("revoke", "link", "disable", "delete", "remove", "sessions", "password", "sign-out")
+        endings = ("close", "revoke", "link", "disable", "delete", "remove", "sessions", "password", "sign-out")
         distinct = {form.action: (visitor, form) for visitor, form in found}.values()
         return sorted(distinct, key=lambda each: [each[1].action.endswith(x) for x in reversed(endings)])

@@ -23,7 +23,7 @@ class Visitor:
         page = self.get("/sign-in", follow_redirects=True)
         return re.search(r'name="csrf_token" value="([^"]+)"', page.text)[1]
 
-    def post(self, path, **form):
+    def post(self, path, /, **form):
         return self.http.post(path, data={"csrf_token": self.csrf(), **form})
 
     def sign_in(self, email, password=PASSWORD, **form):

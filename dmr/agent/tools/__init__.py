@@ -7,6 +7,7 @@ from dmr.agent.tools.grep_docs import GREP_DOCS
 from dmr.agent.tools.list_changes import LIST_CHANGES
 from dmr.agent.tools.list_docs import LIST_DOCS
 from dmr.agent.tools.okf import GET_OKF_GUIDELINES, VALIDATE_OKF_DOCUMENT
+from dmr.agent.tools.report_page import REPORT_PAGE
 from dmr.agent.tools.repositories import GET_REPOSITORY, LIST_REPOSITORIES
 from dmr.agent.tools.research import FETCH, SEARCH
 from dmr.agent.tools.search_docs import SEARCH_DOCS
@@ -37,6 +38,7 @@ _HOW_TO_READ = (
 )
 _READING = (SEARCH_DOCS, GREP_DOCS, GET_DOC, LIST_DOCS, LIST_CHANGES, LIST_REPOSITORIES)
 FULL_SET = ToolSet(TOOLS, _HOW_TO_READ, has_prompt=True)
+FULL_SET_WITH_FEEDBACK = ToolSet(TOOLS | {REPORT_PAGE.name: REPORT_PAGE}, _HOW_TO_READ, has_prompt=True)
 # By the last segment of their address.
 SMALLER_SETS = {
     "read": ToolSet({tool.name: tool for tool in _READING}, _HOW_TO_READ),
