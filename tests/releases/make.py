@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dmr import __version__
 from dmr.accounts import identities, oauth_clients, oauth_consents
+from dmr.accounts.claims import Identity
 from dmr.db.embedded import database_url
 from dmr.db.migrate import migrate
 from dmr.foundation.settings import load_settings
@@ -48,7 +49,7 @@ def fill(site):
     add_person(site, "admin@example.com", admin=True)
     gone, disabled_token = site.add_user("gone@example.com")
     with site.database.write() as connection:
-        identities.admit(connection, identities.Identity("https://login.example.com", "1", site.user.email, ["hr"]), ())
+        identities.admit(connection, Identity("https://login.example.com", "1", site.user.email, "", [], ["hr"]), ())
         oauth_clients.register_client(connection, "client", None, "An agent", [ORIGIN])
         client = oauth_clients.find_client(connection, "client")
         options = {"resource": site.settings.mcp_url, "redirect_uri": ORIGIN, "challenge": ""}

@@ -7,6 +7,7 @@ import pytest
 
 from dmr import __version__
 from dmr.accounts import identities
+from dmr.accounts.claims import Identity
 from dmr.workspace.credentials import decrypt_token
 from tests.releases.make import FOLDER, ORIGIN
 from tests.support.portal import Visitor
@@ -43,7 +44,7 @@ def check_people(site, stored):
     assert "grant.added" in visitor.get("/admin/audit").text
     assert visitor.get("/acme/docs/docs/key.svg").text.startswith("<svg")
     with site.database.write() as connection:
-        user = identities.admit(connection, identities.Identity("https://login.example.com", "1", None, ["hr"]), ())
+        user = identities.admit(connection, Identity("https://login.example.com", "1", None, "", [], ["hr"]), ())
     assert user.email == "reader@example.com"
 
 
