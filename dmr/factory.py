@@ -1,8 +1,10 @@
 """Builds the Flask application with its one pool."""
 
-from flask import Flask, Response, jsonify
+from flask import Flask, Response, abort, jsonify, request
 
+from dmr.accounts.secrets import is_same_secret
 from dmr.agent import endpoint
+from dmr.agent.refusals import CHALLENGE
 from dmr.db.pool import Database
 from dmr.db.queries import fetch_value
 from dmr.foundation.errors import Unavailable
@@ -12,6 +14,7 @@ from dmr.portal import add_portal
 from dmr.search.embedder import Embedder
 from dmr.services import Services
 from dmr.usage.counting import UsageCounter
+from dmr.usage.metrics import CONTENT_TYPE, Metrics
 
 HEALTH_SECONDS = 2.0
 # While one runs into its cap, the other serves everyone else.
@@ -22,9 +25,9 @@ def create_app(settings: Settings | None = None, *, sandbox: Sandbox | None = No
     """Call it after the fork, and after gevent has patched."""
     settings = settings or load_settings()
     database = Database(settings.require_database_url(), size=settings.web_connections // settings.web_processes)
-    services = Services(
-        settings, database, Embedder(settings), sandbox or Sandbox(SANDBOX_CHILDREN), UsageCounter(database)
-    )
+    embedder, sandbox = Embedder(settings), sandbox or Sandbox(SANDBOX_CHILDREN)
+    metrics = Metrics(database, sandbox, embeds=embedder.enabled) if settings.metrics_token else None
+    services = Services(settings, database, embedder, sandbox, UsageCounter(database), metrics)
     app = Flask("dmr.portal")
     app.extensions["dmr"] = services
     app.register_blueprint(endpoint.create_blueprint(services))
@@ -40,5 +43,16 @@ def create_app(settings: Settings | None = None, *, sandbox: Sandbox | None = No
         except Unavailable:
             return jsonify(status="unavailable"), 503, headers
         return jsonify(status="ok"), 200, headers
+
+    @app.get("/api/metrics", endpoint="metrics")
+    def scrape() -> Response:
+        if metrics is None:
+            abort(404)
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not is_same_secret(secret.strip(), settings.metrics_token):
+            refusal = jsonify(error="Unauthorized")
+            refusal.status_code, refusal.headers["WWW-Authenticate"] = 401, CHALLENGE
+            return refusal
+        return Response(metrics.render(), content_type=CONTENT_TYPE)
 
     return app

@@ -5,8 +5,12 @@ the one module that reads the environment when imported.
 """
 
 import logging
+import os
+import shutil
 import socket
 import sys
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from gunicorn.glogging import Logger
@@ -45,6 +49,22 @@ graceful_timeout = 25
 keepalive = 95
 control_socket_disable = True
 limit_request_line = 8190
+
+
+def on_starting(server: Any) -> None:
+    if _settings.metrics_token:
+        server.metrics_folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="dmr-metrics-")
+
+
+def child_exit(server: Any, worker: Any) -> None:
+    """A process that is gone keeps its share of the counters, and has no connections or children any more."""
+    if _settings.metrics_token:
+        (Path(server.metrics_folder) / f"gauge_livesum_{worker.pid}.db").unlink(missing_ok=True)
+
+
+def on_exit(server: Any) -> None:
+    if _settings.metrics_token:
+        shutil.rmtree(server.metrics_folder, ignore_errors=True)
 
 
 def post_worker_init(worker: object) -> None:

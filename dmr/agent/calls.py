@@ -49,13 +49,16 @@ def call_tool(call: Call, tool: Tool, given: Mapping[str, Any] | None) -> Answer
         outcome = "unavailable"
         answer = _failure(Unavailable.code, UNAVAILABLE_MESSAGE)
     finally:
+        seconds = time.monotonic() - started
+        if call.services.metrics:
+            call.services.metrics.record_call(tool.name, outcome, seconds)
         log(
             "mcp.tool.finished",
             level=logging.INFO if outcome in ("ok", "error") else logging.WARNING,
             tool=tool.name,
             ref=call.ref,
             outcome=outcome,
-            duration_ms=round((time.monotonic() - started) * 1000, 1),
+            duration_ms=round(seconds * 1000, 1),
         )
     return answer
 

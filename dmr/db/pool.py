@@ -83,6 +83,11 @@ class Database:
     def close(self) -> None:
         self._pool.close(timeout=1)
 
+    def count_connections(self) -> dict[str, int]:
+        stats = self._pool.get_stats()
+        idle = stats["pool_available"]
+        return {"busy": stats["pool_size"] - idle, "idle": idle, "waiting": stats["requests_waiting"], "max": self.size}
+
     def read(self, *, seconds: float = TRANSACTION_SECONDS) -> AbstractContextManager[Connection]:
         """A read-only transaction whose queries all see one snapshot, so never half of a sync."""
         return self._transaction(_BEGIN_READ, seconds, writes=False)

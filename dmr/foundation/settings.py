@@ -121,6 +121,7 @@ class Settings:
     gitlab_webhook_secret: str = _setting("DMR_GITLAB_WEBHOOK_SECRET", "", secret=True)
 
     docs_api_key: str = _setting("DOCS_API_KEY", "", secret=True)
+    metrics_token: str = _setting("DMR_METRICS_TOKEN", "", secret=True)
     rate_limit_per_minute: int = _setting("DMR_RATE_LIMIT_PER_MINUTE", 60, _number(1, 1_000_000))
     trusted_proxies: int = _setting("DMR_TRUSTED_PROXIES", 0, _number(0, 10))
     https_redirect: bool = _setting("DMR_HTTPS_REDIRECT", True, fields.Boolean().deserialize)

@@ -24,10 +24,10 @@ from dmr.workspace.switches import get_switches
 
 CHECK_SECONDS = 3.0
 BODY_SECONDS = 15
-# Routes that skip these checks: the MCP endpoint makes its own, and the other two are public. The session cookie is not
-# even read on their paths.
-_OUTSIDE_THE_PORTAL = ("agent.endpoint", "health", "static")
-_COOKIELESS_PATHS = ("/api/mcp", "/mcp/", "/api/health/", "/static/")
+# Routes that skip these checks: the MCP endpoint and the metrics make their own, and the other two are public. The
+# session cookie is not even read on their paths.
+_OUTSIDE_THE_PORTAL = ("agent.endpoint", "metrics", "health", "static")
+_COOKIELESS_PATHS = ("/api/mcp", "/mcp/", "/api/metrics/", "/api/health/", "/static/")
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https:; connect-src 'self';"

@@ -16,7 +16,7 @@ from flask import Blueprint, abort, jsonify, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestTimeout
 
-from dmr.accounts.secrets import hash_secret
+from dmr.accounts.secrets import is_same_secret
 from dmr.foundation.threads import deadline
 from dmr.portal.context import services, write
 from dmr.portal.guard import BODY_SECONDS, access
@@ -61,7 +61,7 @@ def github() -> ResponseReturnValue:
 def gitlab() -> ResponseReturnValue:
     """GitLab sends its secret as it is, or with a signing token signs as Standard Webhooks describes."""
     secret = services().settings.gitlab_webhook_secret or abort(404)
-    if _is_same(request.headers.get("X-Gitlab-Token", ""), secret):
+    if is_same_secret(request.headers.get("X-Gitlab-Token", ""), secret):
         return _accept(_parse(b"".join(_read_chunks())).get("project"))
     sent_id, sent_at, given = (request.headers.get(f"webhook-{x}", "") for x in ("id", "timestamp", "signature"))
     try:
@@ -84,14 +84,10 @@ def _read_signed(signature: hmac.HMAC, given: list[str], spell: Callable[[bytes]
         for chunk in _read_chunks():
             signature.update(chunk)
             body.write(chunk)
-        if not any(_is_same(each, spell(signature.digest())) for each in given):
+        if not any(is_same_secret(each, spell(signature.digest())) for each in given):
             abort(401, _WRONG_SECRET)
         body.seek(0)
         return _parse(body.read())
-
-
-def _is_same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(hash_secret(given), hash_secret(expected))
 
 
 def _read_chunks() -> Iterator[bytes]:

@@ -101,6 +101,8 @@ class Site:
     def close(self):
         if self.app:
             self.services.usage.close()
+            if self.services.metrics:
+                self.services.metrics.close()
             self.database.close()
 
     def sql(self, query, *parameters):

@@ -63,6 +63,7 @@ class Sandbox:
         self._places = threading.BoundedSemaphore(size)
         self._lock = threading.Lock()
         self._idle: list[_Child] = []
+        self._busy: set[_Child] = set()
 
     def run(
         self,
@@ -101,6 +102,9 @@ class Sandbox:
         result: T = value
         return result
 
+    def count_children(self) -> dict[str, int]:
+        return {"busy": len(self._busy), "idle": len(self._idle), "max": self.size}
+
     def stop_idle(self, *, keep: int = 1, after_seconds: float = IDLE_SECONDS) -> None:
         """Give back the memory of children that are not needed."""
         with self._lock:
@@ -117,11 +121,14 @@ class Sandbox:
         with self._lock:
             idle = self._idle.pop() if self._idle else None
         child = idle or _Child()
+        self._busy.add(child)
         try:
             outcome = child.run(job, arguments, seconds, callbacks)
         except BaseException:
             child.stop()
             raise
+        finally:
+            self._busy.remove(child)
         if child.is_spent:
             child.stop()
         else:
