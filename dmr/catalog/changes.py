@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from dmr.catalog.selecting import PAGES_IN_PLACE, Filters, SelectingReads
-
-REMOVAL_DAYS = 90
+from dmr.usage.retention import REMOVAL_DAYS
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import click
 
 from dmr.cli.context import COMMAND_SECONDS, open_command
 from dmr.cli.output import print_table
-from dmr.usage.summary import USAGE_DAYS, PageReads, Usage, summarise
+from dmr.usage.retention import USAGE_DAYS
+from dmr.usage.summary import PageReads, Usage, summarise
 
 
 @click.command()

@@ -17,12 +17,14 @@ from dmr.sync.installation import follow_installation_if_due
 from dmr.sync.leases import forget_worker, record_worker
 from dmr.sync.run import MAX_PUBLISHING
 from dmr.sync.watching import FolderWatcher
+from dmr.usage import retention
 
 # One for each publishing sync, one for embedding, and one that is always free to renew leases.
 CONNECTIONS = MAX_PUBLISHING + 2
 IDLE_SECONDS = 0.5
 RETRY_SECONDS = 3.0
 EMBEDDING_RETRY_SECONDS = 30.0
+PRUNE_TIMEOUT_SECONDS = 300.0
 STOP_SECONDS = 8.0
 
 # Returns whether there may be more to do at once.
@@ -50,9 +52,16 @@ def run_worker(
             log_embedding_failure(error)
             return not stop.wait(EMBEDDING_RETRY_SECONDS)
 
+    def prune() -> bool:
+        with database.write(seconds=PRUNE_TIMEOUT_SECONDS) as connection:
+            deleted = retention.prune(connection)
+        if deleted:
+            log("records.pruned", deleted=deleted)
+        return not stop.wait(retention.PRUNE_SECONDS)
+
     embedding = Embedding(database, embedder)
     dispatcher = Dispatcher(database, settings, sandbox, stop)
-    chores: list[Chore] = [beat, dispatcher.start_next]
+    chores: list[Chore] = [beat, dispatcher.start_next, prune]
     if embedder.enabled:
         chores.append(embed)
     if settings.github_app_id:

@@ -7,9 +7,8 @@ from datetime import UTC, date, datetime, timedelta
 from dmr.db.queries import Connection, fetch_all, fetch_column, fetch_rows, fetch_value
 from dmr.db.viewer import Viewer
 from dmr.okf.lifecycle import is_stale
+from dmr.usage.retention import QUESTION_DAYS
 
-USAGE_DAYS = 400
-QUESTION_DAYS = 30
 MAX_PAGES = 25
 MAX_QUESTIONS = 100
 

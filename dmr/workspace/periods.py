@@ -6,7 +6,7 @@ from dmr import audit
 from dmr.db.queries import Connection, execute, fetch_rows
 from dmr.foundation.errors import InvalidArgument
 
-PERIOD_KEYS = ("sso-days",)
+PERIOD_KEYS = ("sso-days", "audit-days")
 MAX_DAYS = 36_500
 
 

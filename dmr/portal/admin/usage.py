@@ -7,7 +7,8 @@ from dmr.portal.admin.listing import make_listing
 from dmr.portal.context import actor, read, services, viewer, write
 from dmr.portal.forms import done, refused_on
 from dmr.usage import reports
-from dmr.usage.summary import USAGE_DAYS, summarise
+from dmr.usage.retention import USAGE_DAYS
+from dmr.usage.summary import summarise
 
 blueprint = Blueprint("usage", __name__)
 
