@@ -14,7 +14,7 @@ from marshmallow import fields
 
 from dmr.agent.arguments import Arguments, Text
 from dmr.agent.tool import Result, Tool
-from dmr.agent.tools import TOOLS
+from dmr.agent.tools import FULL_SET_WITH_FEEDBACK, TOOLS
 from dmr.portal.guard import access
 from tests.support.portal import signed_in
 from tests.support.probes import Caller, Prober
@@ -94,7 +94,7 @@ def read_answer(site, caller, asked):
     answer = caller.send(site, asked)
     assert answer.status_code < 500 and answer.status_code != 429, asked
     assert b'"error":"unavailable"' not in answer.data, asked
-    body = re.sub(rb'csrf_token" value="[^"]*|csrfToken":"[^"]*|>[^<>]*</time>', b"", answer.data)
+    body = re.sub(rb'(csrf_token|submission)" value="[^"]*|csrfToken":"[^"]*|>[^<>]*</time>', b"", answer.data)
     headers = [each for each in answer.headers if each[0] not in ("Content-Length", "Date", "Set-Cookie")]
     return answer.status_code, headers, body
 
@@ -204,7 +204,7 @@ def add_tool(monkeypatch, answer):
     def peek(call, whereabouts="", deeply=False):
         return Result({"found": answer(call.services, whereabouts, deeply)}, "Found.")
 
-    monkeypatch.setitem(TOOLS, "peek", Tool("peek", "Peek", "Peeks.", PeekArguments, peek))
+    monkeypatch.setitem(FULL_SET_WITH_FEEDBACK.tools, "peek", Tool("peek", "Peek", "Peeks.", PeekArguments, peek))
 
 
 def assert_caught(twins, probes):

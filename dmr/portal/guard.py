@@ -110,7 +110,7 @@ def _check_request() -> ResponseReturnValue | None:
     if rule.csrf and request.method not in ("GET", "HEAD", "OPTIONS"):
         read_body()
         _check_csrf()
-        if rule.who == "users" and request.form.get("shown_to", str(g.user.id)) != str(g.user.id):
+        if rule.who != "anyone" and g.user and request.form.get("shown_to", str(g.user.id)) != str(g.user.id):
             return render_template("resend.html"), 409
     return repeats.find_earlier_answer() if rule.csrf and rule.once else None
 

@@ -91,6 +91,20 @@ class Portal:
         for page in self.pages:
             forms = read_forms(self.admin, page, self.typed)
             found += {form.action: (self.admin, form) for form in forms if form.values.get("user") != ADMIN}.values()
-        endings = ("close", "revoke", "link", "disable", "delete", "remove", "sessions", "password", "sign-out")
+        endings = [
+            "close",
+            "rules/remove",
+            "block",
+            "revoke",
+            "link",
+            "disable",
+            "delete",
+            "remove",
+            "sessions",
+            "password",
+            "sign-out",
+        ]
         distinct = {form.action: (visitor, form) for visitor, form in found}.values()
-        return sorted(distinct, key=lambda each: [each[1].action.endswith(x) for x in reversed(endings)])
+        return sorted(
+            distinct, key=lambda each: next((n for n, x in enumerate(endings) if each[1].action.endswith(x)), -1)
+        )

@@ -65,8 +65,9 @@ def test_the_rate_is_one_persons_across_tokens_and_a_refusal_keeps_the_note(site
     site.add({"a.md": "# A"})
     site.switch("feedback")
     person = signed_in(site)
+    tokens = [site.add_token(person.user) for _ in range(2)]
     for number in range(reports.MAX_IN_WINDOW):
-        site.call("report_page", site.add_token(person.user), path="a.md", kind="other", note=str(number))
+        site.call("report_page", tokens[number % 2], path="a.md", kind="other", note=str(number))
     plain = {"tool": "report_page", "params": {"path": "a.md", "kind": "other"}}
     assert site.post(plain, token=site.add_token(person.user)).status_code == 429
     refused = person.post("/report", path="acme/docs/a.md", kind="other", note="a long thought")
