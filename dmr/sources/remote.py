@@ -17,11 +17,13 @@ from urllib.parse import urlsplit
 
 import urllib3
 from dulwich.client import HTTPUnauthorized, Urllib3HttpGitClient, default_urllib3_manager
+from dulwich.config import ConfigDict
 from dulwich.errors import GitProtocolError, NotGitRepository
 from dulwich.object_format import DEFAULT_OBJECT_FORMAT
 from dulwich.object_store import ObjectStoreGraphWalker
 from dulwich.objects import Commit, ObjectID, RawObjectID, ShaFile, sha_to_hex
 from dulwich.pack import PackData, PackInflater, UnresolvedDeltas, write_pack_objects
+from requests.utils import get_environ_proxies, select_proxy
 
 from dmr.foundation.errors import SourceBusy, SourceError
 from dmr.foundation.settings import origin_of
@@ -218,4 +220,8 @@ def _confined_pool(source: str) -> Any:
     class ConfinedProxy(Confined, urllib3.ProxyManager):
         pass
 
-    return default_urllib3_manager(None, Confined, ConfinedProxy, base_url=source, timeout=SILENCE_SECONDS)
+    # dulwich reads the proxy variables only in lower case. Every other request of ours obeys either case.
+    config = ConfigDict()
+    if proxy := select_proxy(source, get_environ_proxies(source)):
+        config.set(b"http", b"proxy", proxy)
+    return default_urllib3_manager(config, Confined, ConfinedProxy, base_url=source, timeout=SILENCE_SECONDS)
