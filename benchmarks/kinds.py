@@ -130,7 +130,9 @@ def fill(site: Deployment, sites: Path, ray: Path) -> None:
     for name, arguments in sources.items():
         # It is refused where a kept database has it already.
         site.attempt("repo", "add", name, *arguments, "--audience", "public")
-    site.dmr("sync")
+    # 1.0.0 fails on a site that has no Markdown.
+    if not site.attempt("sync") and site.code == THIS_CODE:
+        raise RuntimeError("dmr sync failed")
     site.dmr("embed")
 
 
