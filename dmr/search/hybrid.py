@@ -1,7 +1,7 @@
 """Ranks pages for a whole question, by keywords and by meaning together.
 
 The best pages by keywords and the best by meaning become the contenders. Each gets three scores: BM25 over the whole
-page, BM25 over its best passage, and how near its two nearest passages are in meaning. The three have different units,
+page, BM25 over its best passage, and how near its three nearest passages are in meaning. The three have different units,
 so each is scaled to run from 0 to 1 before they are mixed.
 """
 
@@ -23,10 +23,11 @@ KEYWORD_CONTENDERS = 25
 VECTOR_CONTENDERS = 15
 # Scaling needs a score to call 0: that of the result at this rank. With fewer results, scores are scaled from 0.
 FLOOR_RANK = 100
-# The shares of a final score, which add up to 1: keywords, the nearest passage, and the second nearest.
+# The shares of a final score, which add up to 1: keywords, and each of the page's nearest passages.
 KEYWORD_SHARE = 0.48
-NEAREST_SHARE = 0.36
-SECOND_NEAREST_SHARE = 0.16
+NEAREST_SHARES = (0.26, 0.14, 0.12)
+# Of the keywords' share, this part is for the whole page and the rest for its best passage.
+WHOLE_PAGE_PART = 2 / 3
 # A page with no vectors yet is taken to be this near for each unit of its keyword score, as embedded pages about are.
 ASSUMED_NEARNESS = 0.6
 DEPRECATED_FACTOR = 0.8
@@ -66,7 +67,8 @@ def rank_pages(connection: Connection, matches: Matches, nearest: Nearest | None
     best = np.array(list(map(max, passages)))
     # When few pages match, the weakest may still be a good answer, so it is not scaled down to 0.
     passage_floor = best.min() if len(matching) >= KEYWORD_CONTENDERS else 0
-    mixed = (_scale(matches.scores[ordinals], page_floor) + _scale(best, passage_floor)) / 2
+    whole_page = _scale(matches.scores[ordinals], page_floor)
+    mixed = WHOLE_PAGE_PART * whole_page + (1 - WHOLE_PAGE_PART) * _scale(best, passage_floor)
     if nearest:
         mixed = KEYWORD_SHARE * mixed + _add_meaning(nearest, ordinals, mixed, passages, float(best.max()) or 1)
     if DEPRECATED in matches.ordinals_by_term:
@@ -100,10 +102,11 @@ def _add_meaning(
         if not nearest.searched[ordinal]:
             parts.append((1 - KEYWORD_SHARE) * ASSUMED_NEARNESS * score)
             continue
-        # A missing nearness counts as 0, but a page with only one vector counts that one twice.
-        has_one = len(by_position) == 1 or nearest.unfinished[ordinal]
-        two = [nearness for _, nearness in found[ordinal][:2]] * (2 if has_one else 1) + [0, 0]
-        parts.append(NEAREST_SHARE * two[0] + SECOND_NEAREST_SHARE * two[1])
+        # A missing nearness counts as 0. But a page of one passage counts that one twice, and a page whose later
+        # passages still lack vectors is judged by those that it has.
+        repeats = len(NEAREST_SHARES) if nearest.unfinished[ordinal] else 2 if len(by_position) == 1 else 1
+        nearnesses = [nearness for _, nearness in found[ordinal]] * repeats
+        parts.append(sum(share * nearness for share, nearness in zip(NEAREST_SHARES, nearnesses, strict=False)))
         for position, nearness in found[ordinal]:
             by_position[position] += nearness * top_passage
     return parts
