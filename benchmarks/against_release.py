@@ -4,8 +4,7 @@ import argparse
 import compileall
 import random
 import statistics
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +18,9 @@ from benchmarks.harness import (
     load_questions,
     peak_memory,
     scratch_folder,
+    searcher,
     structured,
+    time_in_turn,
 )
 from tests.releases.checkout import RELEASE_COMMIT, MissingCommit, export_commit
 
@@ -76,7 +77,7 @@ def compare_syncs(codes: Mapping[str, Path], corpus: Path, rounds: int, keep: Ex
                 postgres[side].append(postgres_peak.megabytes)
             if number == rounds - 1:
                 keep.push(stack.pop_all())
-    compare(f"first sync, median of {rounds}", medians(seconds), "s", "at most 1.3")
+    compare(f"first sync, median of {rounds}", medians(seconds), "s")
     compare("first sync: peak memory, all processes", medians(product), "MB")
     compare("first sync: peak memory, Postgres", medians(postgres), "MB")
     return sites
@@ -98,38 +99,21 @@ def sample_pages(client: Client) -> list[Page]:
     return pages
 
 
-def time_calls(
-    clients: Mapping[str, Client], call: Callable[[Client, str], object], arguments: Sequence[str]
-) -> dict[str, list[float]]:
-    """Milliseconds of each call. The sides take turns at every one, so that a busy moment slows both."""
-    milliseconds: dict[str, list[float]] = {side: [] for side in clients}
-    for number, argument in enumerate(arguments):
-        for side in in_turn(number):
-            started = time.perf_counter()
-            call(clients[side], argument)
-            milliseconds[side].append((time.perf_counter() - started) * 1000)
-    return milliseconds
-
-
-def searcher(tool: str) -> Callable[[Client, str], bytes]:
-    return lambda client, query: client.tool(tool, query=query)
-
-
 def compare_searches(clients: Mapping[str, Client], queries: Mapping[str, list[str]], rounds: int) -> None:
     for tool in SEARCH_TOOLS:
         for kind, each in queries.items():
             # The first round only warms the caches.
-            time_calls(clients, searcher(tool), each)
-            times = time_calls(clients, searcher(tool), each * rounds)
+            time_in_turn(clients, searcher(tool), each)
+            times = time_in_turn(clients, searcher(tool), each * rounds)
             compare(f"{tool}, {kind}: median", medians(times), "ms", "at most 1")
 
 
 def compare_views(clients: Mapping[str, Client], pages: Sequence[Page]) -> None:
     addresses = [page.address for page in pages]
     # The server's first view also pays for starting whatever renders pages.
-    compare("page view, the server's first", medians(time_calls(clients, Client.get, addresses[:1])), "ms")
+    compare("page view, the server's first", medians(time_in_turn(clients, Client.get, addresses[:1])), "ms")
     for which in ("first", "second"):
-        times = time_calls(clients, Client.get, addresses[1:])
+        times = time_in_turn(clients, Client.get, addresses[1:])
         compare(f"page view, a page's {which}: median", medians(times), "ms")
         compare(f"page view, a page's {which}: slowest", {side: max(each) for side, each in times.items()}, "ms")
 

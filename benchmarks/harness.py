@@ -20,6 +20,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import psycopg
+
 from dmr.db.embedded import database_url
 from dmr.foundation.settings import load_settings
 
@@ -71,7 +73,7 @@ class Peak:
 
 
 @contextmanager
-def peak_memory(*pids: int) -> Iterator[Peak]:
+def peak_memory(*pids: int, every: float = SAMPLE_SECONDS) -> Iterator[Peak]:
     """Samples the sum over these processes and all below them, until the block ends."""
     peak, ended = Peak(), threading.Event()
 
@@ -80,7 +82,7 @@ def peak_memory(*pids: int) -> Iterator[Peak]:
             tree = {each for pid in pids for each in list_process_tree(pid)}
             peak.megabytes = max(peak.megabytes, sum(map(proportional_megabytes, tree)))
             peak.processes = max(peak.processes, len(tree))
-            if ended.wait(SAMPLE_SECONDS):
+            if ended.wait(every):
                 return
 
     with ThreadPoolExecutor(1) as pool:
@@ -189,6 +191,24 @@ def median_times(
     return {name: statistics.median(each) for name, each in times.items()}
 
 
+def time_in_turn(
+    clients: Mapping[str, Client], call: Callable[[Client, str], object], arguments: Sequence[str]
+) -> dict[str, list[float]]:
+    """Milliseconds of each call. The sides take turns at every one, so that a busy moment slows both."""
+    milliseconds: dict[str, list[float]] = {side: [] for side in clients}
+    for number, argument in enumerate(arguments):
+        # Who goes first changes each time, since the second finds the machine's caches warmer.
+        for side in list(clients)[:: -1 if number % 2 else 1]:
+            started = time.perf_counter()
+            call(clients[side], argument)
+            milliseconds[side].append((time.perf_counter() - started) * 1000)
+    return milliseconds
+
+
+def searcher(tool: str) -> Callable[[Client, str], bytes]:
+    return lambda client, query: client.tool(tool, query=query)
+
+
 class Deployment:
     """Runs the code in the checkout `code`, with this interpreter and its libraries."""
 
@@ -233,7 +253,7 @@ class Deployment:
     @contextmanager
     def working(self) -> Iterator[int]:
         """Run `dmr worker`, with its log going to a file. Yields its process id once it has started."""
-        log = self.home / "worker.log"
+        log = self.home / f"worker-{time.time_ns()}.log"
         with (
             log.open("w") as output,
             subprocess.Popen(self.command("worker"), env=self.environment, stdout=output, stderr=output) as process,
@@ -247,19 +267,23 @@ class Deployment:
             finally:
                 process.terminate()
 
-    def make_token(self) -> str:
-        email = f"{time.time_ns()}@example.com"
-        self.dmr("user", "add", email)
+    def make_token(self, email: str = "") -> str:
+        email = email or f"{time.time_ns()}@example.com"
+        # It is refused where a kept database has the user already.
+        self.attempt("user", "add", email)
         return self.dmr("token", "create", email, "--name", "benchmark").strip()
+
+    def connect(self) -> psycopg.Connection[Any]:
+        return psycopg.connect(self.environment["DATABASE_URL"], autocommit=True)
 
     def client(self, token: str | None = None) -> Client:
         return Client(self.port, "/api/mcp", token or self.make_token())
 
     @contextmanager
-    def serving(self, processes: int = 1, **settings: str) -> Iterator[list[int]]:
+    def serving(self, processes: int = 1, app: str = "dmr.factory", **settings: str) -> Iterator[list[int]]:
         """Run gunicorn as the Procfile does, with its log going to a file. Yields the web processes' ids."""
         self.port = free_port()
-        command = [sys.executable, "-m", "gunicorn", "dmr.factory:create_app()", "-c", "python:dmr.gunicorn_config"]
+        command = [sys.executable, "-m", "gunicorn", f"{app}:create_app()", "-c", "python:dmr.gunicorn_config"]
         environment = self.environment | settings | {"PORT": str(self.port), "WEB_CONCURRENCY": str(processes)}
         command += ["-b", f"127.0.0.1:{self.port}"]
         # gunicorn imports from its current folder first, whatever PYTHONPATH says.

@@ -16,8 +16,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
-import psycopg
-
 from benchmarks.harness import THIS_CODE, Client, Deployment, deployment, load_questions, scratch_folder, structured
 from benchmarks.sites import SITES
 from tests.releases.checkout import RELEASE_COMMIT, export_commit
@@ -48,7 +46,7 @@ def list_unique_names(site: Deployment) -> list[Named]:
         ORDER BY r.name, d.path
     """
     names = []
-    with psycopg.connect(site.environment["DATABASE_URL"]) as connection:
+    with site.connect() as connection:
         for name, path, route, title, headings in connection.execute(query):
             names.append(Named(name, title, path, route, None))
             names += [Named(name, x["text"], path, route, x["slug"]) for x in headings if x["text"] != title]

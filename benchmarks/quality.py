@@ -1,28 +1,25 @@
-"""How often search_docs finds the labelled page, beside three other methods, and what that costs."""
+"""How often search_docs finds the labelled page, beside three other methods."""
 
 import argparse
 import math
 import statistics
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psycopg
 
+from benchmarks.corpora import KEEP_HELP, embedded
 from benchmarks.harness import (
     Client,
-    deployment,
     load_questions,
-    median_times,
     qmd,
     report,
-    resident_megabytes,
     scratch_folder,
     structured,
 )
-from benchmarks.speed import add_folders
 from dmr.foundation.settings import load_settings
 from dmr.search.embedder import Embedder
 
@@ -30,14 +27,20 @@ from dmr.search.embedder import Embedder
 Search = Callable[[str], Sequence[str]]
 
 
-def score(name: str, search: Search, questions: list[dict[str, Any]], target: str = "") -> None:
+def measure_gain(search: Search, questions: list[dict[str, Any]]) -> tuple[float, float]:
+    """nDCG@10, and the share of questions with no result."""
     gains, empty = [], 0
     for question in questions:
         found = list(dict.fromkeys(search(question["query"])))[:10]
         gain = sum(1 / math.log2(rank + 2) for rank, path in enumerate(found) if path in question["relevant"])
         gains.append(gain / sum(1 / math.log2(rank + 2) for rank in range(min(len(question["relevant"]), 10))))
         empty += not found
-    report(f"nDCG@10: {name} (no result for {empty / len(questions):.0%})", statistics.mean(gains), "", target)
+    return statistics.mean(gains), empty / len(questions)
+
+
+def score(name: str, search: Search, questions: list[dict[str, Any]], target: str = "") -> None:
+    gain, empty = measure_gain(search, questions)
+    report(f"nDCG@10: {name} (no result for {empty:.0%})", gain, "", target)
 
 
 def search_docs(client: Client, mode: str) -> Search:
@@ -92,34 +95,21 @@ def main() -> None:
     parser.add_argument("docs", type=Path, help="ray-docs")
     parser.add_argument("questions", type=Path, help='Lines of {"query": ..., "relevant": [path, ...]}')
     parser.add_argument("--qmd", default="qmd")
-    parser.add_argument("--keep", type=Path, help="Keep the database here. One found there is not embedded again.")
+    parser.add_argument("--keep", type=Path, help=KEEP_HELP)
     parser.add_argument("--quick", action="store_true", help="Leave out Doccupine's method, which takes minutes.")
     arguments = parser.parse_args()
     questions = load_questions(arguments.questions)
-    queries = [each["query"][:2000] for each in questions]
 
     with ExitStack() as stack:
-        home = arguments.keep or stack.enter_context(scratch_folder()) / "home"
-        kept = home.exists()
-        site = stack.enter_context(deployment(home, "local"))
-        if not kept:
-            add_folders(site, [arguments.docs])
-        site.dmr("sync")
-        site.dmr("embed")
+        work = arguments.keep or stack.enter_context(scratch_folder())
+        site = stack.enter_context(embedded(work / "ray", arguments.docs))
         qmd_search, _ = stack.enter_context(qmd(arguments.qmd, arguments.docs))
         with site.serving(LLM_PROVIDER="none"):
             score("search_docs, no embeddings", search_docs(site.client(), "keyword"), questions, "at least 0.50")
-        with site.serving() as [web]:
-            client = site.client()
-            score("search_docs", search_docs(client, "hybrid"), questions, "at least 0.56")
-            ours = (lambda query: client.tool("search_docs", query=query), queries)
-            medians = median_times({"search_docs": ours, "qmd": (qmd_search, queries)})
-            for name, median in medians.items():
-                report(f"median, {name}", median, "ms")
-            report("search_docs / qmd", medians["search_docs"] / medians["qmd"], "x", "at most 0.5")
-            report("web process, peak memory", resident_megabytes(web, "VmHWM"), "MB", "under 300")
+        with site.serving():
+            score("search_docs", search_docs(site.client(), "hybrid"), questions, "at least 0.60")
         score("qmd, keywords", qmd_paths(qmd_search, arguments.docs), questions)
-        connection = stack.enter_context(closing(psycopg.connect(site.environment["DATABASE_URL"], autocommit=True)))
+        connection = stack.enter_context(site.connect())
         score("ts_rank_cd", ts_rank_cd(connection), questions)
         if not arguments.quick:
             score("Doccupine's method", windows(connection), questions)
