@@ -34,7 +34,9 @@ def convert(file: SourceFile) -> Conversion:
 
 def expand_myst(file: SourceFile, draft: Draft) -> Draft:
     """Outside a Sphinx site, only a page that plainly uses MyST's directives is read so."""
-    if file.site.generator != "sphinx" and not ("{" in draft.text and _MYST_DIRECTIVE.search(draft.text)):
+    if file.site.generator != "sphinx" and not (
+        ("`{" in draft.text or ":{" in draft.text) and _MYST_DIRECTIVE.search(draft.text)
+    ):
         return draft
     # Imported here because docutils is large, and few repositories need it.
     from dmr.formats.sphinx import myst

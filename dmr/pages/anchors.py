@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 
 _NOT_IN_SLUG = re.compile(r"[^\w\- ]")
-_NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 def make_slug(text: str) -> str:
@@ -16,7 +15,7 @@ def make_slug(text: str) -> str:
 
 def fold_anchor(text: str) -> str:
     """Only the letters and digits. Generators differ in what they do with case, accents and punctuation."""
-    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKD", text).lower())
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).lower()))
 
 
 class Anchors:

@@ -138,7 +138,7 @@ class Expansion:
 
     def expand(self, body: str, first_line: int) -> tuple[str, list[Origin]] | None:
         """None when the page includes nothing. Raises NotFetched."""
-        if not any(form.hint in body for form in self._forms):
+        if not any(form.hint in body and form.pattern.search(body) for form in self._forms):
             return None
         text = self._expand(self._page, list(enumerate(body.split("\n"), first_line)), [self._page])
         expanded = "\n".join(text.lines)

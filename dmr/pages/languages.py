@@ -35,5 +35,5 @@ def name_language(code: str) -> str:
 
 def find_base_language(code: str) -> str:
     """pt for pt-BR."""
-    base = re.split("[-_]", code.lower())[0]
+    base = code.lower().replace("_", "-").partition("-")[0]
     return {"cn": "zh", "jp": "ja"}.get(base, base)

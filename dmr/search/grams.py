@@ -14,7 +14,8 @@ MAX_BITS = 1 << 20
 
 def hash_grams(text: str) -> NDArray[np.uint32]:
     """For each gram, a number below MAX_BITS."""
-    folded = text.casefold().encode(errors="replace")
+    # Folding is several times quicker on ASCII, which most lines are even where the page is not.
+    folded = "\n".join(map(str.casefold, text.split("\n"))).encode(errors="replace")
     count = max(len(folded) - GRAM_BYTES + 1, 0)
     grams: NDArray[np.uint32] = np.ndarray((count,), dtype="<u4", buffer=folded, strides=(1,))
     # Multiplying by a large odd number mixes every byte into the high bits.
@@ -25,5 +26,5 @@ def make_filter(text: str) -> bytes:
     """Its bits are numbered as by Postgres's get_bit."""
     hashes = hash_grams(text)
     bits = np.zeros(min(max(1 << (len(hashes) * 2 // 3).bit_length(), MIN_BITS), MAX_BITS), dtype=np.bool_)
-    bits[hashes & np.uint32(len(bits) - 1)] = True
+    bits[hashes.astype(np.intp) & (len(bits) - 1)] = True
     return np.packbits(bits, bitorder="little").tobytes()

@@ -1,8 +1,8 @@
 """Ranks pages for a whole question, by keywords and by meaning together.
 
 The best pages by keywords and the best by meaning become the contenders. Each gets three scores: BM25 over the whole
-page, BM25 over its best passage, and how near its three nearest passages are in meaning. The three have different units,
-so each is scaled to run from 0 to 1 before they are mixed.
+page, BM25 over its best passage, and how near its nearest passages are in meaning. The three have different units, so
+each is scaled to run from 0 to 1 before they are mixed.
 """
 
 from collections import defaultdict

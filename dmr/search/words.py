@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 
 from dmr.search import forms
 
-# For each of this module's four caches. Callers choose the text, and one word can give thousands of terms, so a limit
+# For each of this module's five caches. Callers choose the text, and one word can give thousands of terms, so a limit
 # on the number of entries would not limit the memory.
 MAX_CACHE_BYTES = 20_000_000
 # Longer words seldom recur, and would only push out those that do.
@@ -41,6 +41,9 @@ _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
 TOKEN = re.compile(
     rf"(?P<unspaced>[{_UNSPACED}]+)|({_LETTER}++(?:(?:[-./]|_++){_LETTER}++)*+)(\+\+(?![^\W\d])|#(?!\w))?"
 )
+# The same tokens in ASCII text, found several times sooner.
+_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]++(?:(?:[-./]|_++)[A-Za-z0-9]++)*+(?:\+\+(?![A-Za-z_])|#(?!\w))?")
+_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 SEPARATOR = re.compile(r"[-./_]+")
 _POSSESSIVE = re.compile(r"(?<=\w)['’][sS]\b")
 # Marks that no letter takes in, and characters of no width.
@@ -84,7 +87,7 @@ def split_words(text: str) -> list[str]:
 def _parse_piece(piece: str) -> tuple[QueryWord, ...]:
     words = []
     for token in TOKEN.finditer(_normalise(piece)):
-        text, terms = token[0], list(_expand(token))
+        text, terms = token[0], list(_expand(token[0]))
         required = tuple(hash_term(term) for term, needed in terms if needed)
         prefix = os.path.commonprefix([text.lower(), forms.stem(text)]) or text.lower()  # noqa: RUF071
         others = {*forms.list_other_spellings(text), forms.find_released_stem(text)} - {forms.stem(text)}
@@ -106,27 +109,30 @@ def _normalise(text: str) -> str:
     return _POSSESSIVE.sub("", text) if "'" in text or "’" in text else text
 
 
-def _expand(token: re.Match[str]) -> Iterator[tuple[str, bool]]:
+def _expand(token: str) -> Iterator[tuple[str, bool]]:
     """The token's terms, each with whether a query for this token requires it."""
-    unspaced, spaced, suffix = token.groups()
-    if unspaced:
-        for position, character in enumerate(unspaced):
-            yield character, len(unspaced) == 1
-            if position + 1 < len(unspaced):
-                yield unspaced[position : position + 2], True
+    if not token.isascii() and _UNSPACED_START.match(token):
+        for position, character in enumerate(token):
+            yield character, len(token) == 1
+            if position + 1 < len(token):
+                yield token[position : position + 2], True
         return
-    words = SEPARATOR.split(spaced + (suffix or ""))
-    stems = list(map(forms.stem, words))
-    for word, stem in zip(words, stems, strict=True):
-        yield stem, len(words) == 1
-        for other in (*forms.list_other_spellings(word), *forms.list_parts(word)):
-            if other != stem:
-                yield other, False
-    for first, second in itertools.pairwise(stems):
+    words = list(map(_word_forms, SEPARATOR.split(token)))
+    for stems in words:
+        yield stems[0], len(words) == 1
+        for other in stems[1:]:
+            yield other, False
+    for first, second in itertools.pairwise([stems[0] for stems in words]):
         yield f"{first}_{second}", True
         # v2.7.3 and python3.11 are found by 2.7.3 and 3.11.
         if second.isdigit() and (letters := _VERSION_START.match(first)):
             yield f"{first[letters.end() :]}_{second}", False
+
+
+def _list_forms(word: str) -> tuple[str, ...]:
+    """Its stem, and then the other stems by which it is found."""
+    stem = forms.stem(word)
+    return stem, *(other for other in (*forms.list_other_spellings(word), *forms.list_parts(word)) if other != stem)
 
 
 class _Cache(dict[str, T]):
@@ -165,16 +171,17 @@ def _measure_words(words: tuple[QueryWord, ...]) -> int:
 
 
 def _pack_token(text: str) -> bytes:
-    token = TOKEN.match(text)
-    assert token is not None
-    return b"".join([_cached_digest(term) for term, _ in _expand(token)])
+    return b"".join([_cached_digest(term) for term, _ in _expand(text)])
 
 
 def _pack_word(word: str) -> bytes:
+    if word.isascii():
+        return b"".join(map(_token_terms, _ASCII_TOKEN.findall(_normalise(word))))
     return b"".join([_token_terms(token[0]) for token in TOKEN.finditer(_normalise(word))])
 
 
 _query_words = _Cache(_parse_piece, _measure_words).__getitem__
+_word_forms = _Cache(_list_forms, lambda stems: sum(map(sys.getsizeof, stems))).__getitem__
 _cached_digest = _Cache(_digest, len).__getitem__
 _token_terms = _Cache(_pack_token, len).__getitem__
 # Gives the terms of one word (text with no white space in it), as 8 little-endian bytes each.

@@ -1,3 +1,4 @@
+import random
 import tracemalloc
 
 import pytest
@@ -83,3 +84,10 @@ def test_the_caches_hold_no_more_than_their_size_whatever_the_words(monkeypatch,
 
 def test_a_word_that_recurs_comes_from_the_cache():
     assert parse_query("rotating")[0] is parse_query("rotating keys")[0]
+
+
+def test_ascii_text_has_the_same_terms_with_and_without_a_letter_that_is_not():
+    chance = random.Random(1)
+    for _ in range(3000):
+        word = "".join(chance.choices("aB1_-./+#'s(", k=chance.randint(1, 9)))
+        assert tokenize(word).tolist() == tokenize(f"…{word}").tolist(), word

@@ -9,6 +9,8 @@ from dmr.pages.dialects.tags import TAG, Tag, read_tag
 
 _ATTRIBUTE_LIST = r"""\{:?+ *+(?:(?:[.#][\w:.-]++|[\w-]++=(?:"[^"{}]*+"|'[^'{}]*+'|[^\s{}]++)),? *+)++\}"""
 _TOKEN = re.compile(
+    # Every token begins with one of these, and looking for that first is several times quicker.
+    r"(?=[\\`{<!\[:+])(?:"
     r"(?P<escape>\\.)|(?P<ticks>`++)"
     r"|(?P<example>\{\{[<%]/\*(?:[^*{]|\*(?!/))*+\*/[>%]\}\})"
     rf"|(?P<tag>{TAG.pattern})"
@@ -20,7 +22,7 @@ _TOKEN = re.compile(
     r"""(?:\|(?P<label>[^\[\]]++))?\]\](?![(\[])"""
     r"|(?P<icon>:(?:material|fontawesome|octicons|simple)-[\w-]++:)"
     r"|(?<![\w+])\+\+(?P<keys>[a-z]++(?:\+[a-z0-9]++)*+)\+\+"
-    r"|(?P<fragment></?>)"
+    r"|(?P<fragment></?>))"
 )
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.-]*+)\s*+>|\{\{[<%]\s*+/\s*+([\w./-]++)|\{%[-+]?\s*+end([\w-]++)")
 _STATEMENT = re.compile(r"\{%[-+]?\s*+(?:if|for|set|assign|raw|include)\b")
