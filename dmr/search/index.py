@@ -10,7 +10,6 @@ and hidden text moves no score.
 passage a zero and that passage's.
 """
 
-import uuid
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,8 +20,8 @@ from dmr.pages.page import Page
 from dmr.pages.structure import Section
 from dmr.search.grams import make_filter
 from dmr.search.languages import detect_language, tokenize_in
-from dmr.search.names import Name, list_names
-from dmr.search.passages import Passage, hash_passage, split_passages
+from dmr.search.names import list_names
+from dmr.search.passages import hash_passage, split_passages
 from dmr.search.words import hash_term, tokenize
 
 IMPACT_BITS = 10
@@ -41,12 +40,13 @@ _BREAK = np.zeros(1, dtype=np.int64)
 
 @dataclass(frozen=True)
 class IndexedDocument:
-    passages: list[tuple[uuid.UUID, Passage]]
+    # Each is its hash and the fields of a Passage. These and the names are plain tuples, which are quick to pickle.
+    passages: list[tuple[object, ...]]
     sequence: bytes
     terms: bytes
     impacts: bytes
     grams: bytes
-    names: list[Name]
+    names: list[tuple[object, ...]]
     # The language that it is also stemmed in.
     language: str | None
 
@@ -93,12 +93,12 @@ def index_document(page: Page, sections: list[Section]) -> IndexedDocument:
     frequency = np.bincount(positions, weights)
     impacts = np.ceil(MAX_IMPACT * frequency / (frequency + SATURATION))
     return IndexedDocument(
-        passages=[(hash_passage(page.title, passage), passage) for passage in passages],
+        passages=[(hash_passage(page.title, passage), *passage) for passage in passages],
         sequence=np.concatenate(sequence).astype("<u4").tobytes(),
         terms=terms.astype("<i8").tobytes(),
         impacts=impacts.astype("<u2").tobytes(),
         grams=make_filter(page.text),
-        names=list_names(page, passages),
+        names=list(map(tuple, list_names(page, passages))),
         language=language,
     )
 

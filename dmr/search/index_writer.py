@@ -68,12 +68,13 @@ class IndexWriter:
         copy_rows(
             self._connection,
             "passages",
-            {"repository_id": "int4", "number": "int4", "position": "int4", "hash": "uuid"}
+            # COPY's binary form of a uuid is its 16 bytes.
+            {"repository_id": "int4", "number": "int4", "position": "int4", "hash": "bytea"}
             | {"section": "text", "anchor": "text", "text": "text"},
             (
-                (self._repository_id, number, position, digest, passage.section, passage.anchor, passage.text)
+                (self._repository_id, number, position, *passage)
                 for number, each in documents
-                for position, (digest, passage) in enumerate(each.passages)
+                for position, passage in enumerate(each.passages)
             ),
         )
         for number, each in documents:

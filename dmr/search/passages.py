@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import uuid
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -38,10 +37,10 @@ def embedding_text(title: str, section: str | None, text: str) -> str:
     return f"{title} > {section}\n{text}" if section and section != title else f"{title}\n{text}"
 
 
-def hash_passage(title: str, passage: Passage) -> uuid.UUID:
+def hash_passage(title: str, passage: Passage) -> bytes:
     """The key of the passage's vector. Text that has not changed keeps its key, and is not embedded again."""
     content = embedding_text(title, passage.section, passage.text).encode()
-    return uuid.UUID(bytes=hashlib.blake2b(content, digest_size=16).digest())
+    return hashlib.blake2b(content, digest_size=16).digest()
 
 
 def _split(text: str) -> Iterator[str]:

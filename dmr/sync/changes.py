@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dmr.sites.generator import PageFacts
-from dmr.sync.compiling import CompiledPage
 from dmr.sync.dependencies import Dependencies
+from dmr.sync.packing import PackedPage
 
 BATCH_BYTES = 6_000_000
 BATCH_FILES = 1000
@@ -20,7 +20,7 @@ class FileRecord:
     path: str
     hash: str
     size: int = 0
-    pages: list[CompiledPage] = field(default_factory=list)
+    pages: list[PackedPage] = field(default_factory=list)
     image: bytes | None = None
     depends_on: Dependencies | None = None
     skipped: bool = False
@@ -57,7 +57,7 @@ class Changes:
             pickle.dump(record, self._spool, pickle.HIGHEST_PROTOCOL)
             self.count += 1
             if isinstance(record, FileRecord):
-                self.pages |= {each.page.path: PageFacts(each.page.title, each.facts) for each in record.pages}
+                self.pages |= {each.path: PageFacts(each.title, each.facts) for each in record.pages}
 
     def batches(self) -> Iterator[tuple[list[FileRecord], list[KeptFile]]]:
         self._spool.seek(0)

@@ -145,7 +145,7 @@ class Comparison:
     def _compile(self, paths: list[str], progress: Progress) -> None:
         compiler = Compiler(self._sandbox, self._changes.docs_folder, self.layout.sites, self.files)
         for done, (file, record) in enumerate(compiler.compile_each(self._read_each(paths)), 1):
-            if any(compiled.page.path != file.path for compiled in record.pages):
+            if any(page.path != file.path for page in record.pages):
                 self.files.keep(file.path, file.hash, file.content)
             self._add(record)
             progress(done, len(paths))
@@ -168,8 +168,8 @@ class Comparison:
             self._keeping_pages.add(record.path)
         if record.problem and not self._first_problem:
             self._first_problem = f"{record.path}: {record.problem}"
-        for compiled in record.pages:
-            self._images.update(compiled.images)
+        for page in record.pages:
+            self._images.update(page.images)
 
     def _carry_over_pages(self) -> None:
         for path, page in self._stored.pages.items():

@@ -13,11 +13,15 @@ from dmr.foundation.sandbox import JobFailed, Sandbox, seconds_for
 from dmr.pages.file_names import is_page_name
 from dmr.pages.site import Site, find_site
 from dmr.sync.changes import FileRecord
-from dmr.sync.compiling import CompiledFile, compile_as_plain_text, compile_file
+from dmr.sync.compiling import compile_batch, pack_as_plain_text
 from dmr.sync.dependencies import SITE, Dependencies, OtherFiles, digest_site, make_callbacks
+from dmr.sync.packing import PackedFile
 
-# Files that wait for the sandbox, for each of its children.
-WAITING_FILES = 4
+# Handing a small file over costs a third of compiling it, so such files go together.
+BATCH_FILES = 32
+BATCH_BYTES = 100_000
+# Batches that wait for the sandbox, for each of its children.
+WAITING_BATCHES = 3
 
 
 @dataclass(frozen=True)
@@ -37,46 +41,75 @@ class Compiler:
 
     def compile_each(self, files: Iterable[FileToCompile]) -> Iterator[tuple[FileToCompile, FileRecord]]:
         """In the order given."""
-        waiting: deque[Future[tuple[FileToCompile, FileRecord]]] = deque()
+        waiting: deque[Future[list[tuple[FileToCompile, FileRecord]]]] = deque()
         pool = ThreadPoolExecutor(self._sandbox.size)
         try:
-            for file in files:
-                waiting.append(pool.submit(lambda file: (file, self.compile(file)), file))
-                if len(waiting) > WAITING_FILES * self._sandbox.size:
-                    yield waiting.popleft().result()
+            for batch in _list_batches(files):
+                waiting.append(pool.submit(lambda each: list(zip(each, self._compile_batch(each), strict=True)), batch))
+                if len(waiting) > WAITING_BATCHES * self._sandbox.size:
+                    yield from waiting.popleft().result()
             while waiting:
-                yield waiting.popleft().result()
+                yield from waiting.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
 
     def compile(self, file: FileToCompile) -> FileRecord:
-        site = find_site(self._sites, file.path, self._docs_folder)
-        depends_on: Dependencies = {SITE: digest_site(site)} if site.generator else {}
-        record = FileRecord(file.path, file.hash, len(file.content), depends_on=depends_on)
-        try:
-            compiled = self._compile_or_keep_text(file, site, depends_on)
-        except InvalidArgument as error:
-            return skip(record, str(error), had_pages=file.had_pages)
-        except JobFailed as failure:
-            return skip(record, f"It is left out, because {failure}.", had_pages=file.had_pages)
-        return dataclasses.replace(record, pages=compiled.pages, problem=" ".join(compiled.problems) or None)
+        return self._compile_batch([file])[0]
 
-    def _compile_or_keep_text(self, file: FileToCompile, site: Site, depends_on: Dependencies) -> CompiledFile:
-        seconds = seconds_for(len(file.content))
+    def _compile_batch(self, files: list[FileToCompile]) -> list[FileRecord]:
+        """It has the time cap of its largest file alone. When it fails, each file is tried by itself."""
+        sites = [find_site(self._sites, file.path, self._docs_folder) for file in files]
+        dependencies: list[Dependencies] = [{SITE: digest_site(site)} if site.generator else {} for site in sites]
+        callbacks = [make_callbacks(self._files, each) for each in dependencies]
         try:
-            return self._sandbox.run(
-                compile_file,
-                *(file.path, file.content, site, file.had_pages),
-                seconds=seconds,
-                callbacks=make_callbacks(self._files, depends_on),
+            outcomes = self._sandbox.run(
+                compile_batch,
+                [(file.path, file.content, site, file.had_pages) for file, site in zip(files, sites, strict=True)],
+                seconds=seconds_for(max(len(file.content) for file in files)),
+                callbacks={
+                    "read": lambda index, path: callbacks[index]["read"](path),
+                    "find": lambda index, paths: callbacks[index]["find"](paths),
+                },
             )
         except JobFailed as failure:
-            if failure.crash:
-                log("sync.file.failed", level=logging.ERROR, **failure.crash)
-            if file.had_pages and not is_page_name(file.path):
-                raise
-            plain = self._sandbox.run(compile_as_plain_text, file.path, file.content, site, seconds=seconds)
-            return CompiledFile(plain.pages, [f"It is served as plain text, because {failure}."])
+            if len(files) > 1:
+                return list(map(self.compile, files))
+            outcomes = [self._keep_text(files[0], sites[0], failure)]
+        return list(map(_make_record, files, dependencies, outcomes))
+
+    def _keep_text(self, file: FileToCompile, site: Site, failure: JobFailed) -> PackedFile | InvalidArgument:
+        if failure.crash:
+            log("sync.file.failed", level=logging.ERROR, **failure.crash)
+        if file.had_pages and not is_page_name(file.path):
+            return InvalidArgument(f"It is left out, because {failure}.")
+        try:
+            seconds = seconds_for(len(file.content))
+            plain = self._sandbox.run(pack_as_plain_text, file.path, file.content, site, seconds=seconds)
+        except JobFailed as second_failure:
+            return InvalidArgument(f"It is left out, because {second_failure}.")
+        except InvalidArgument as error:
+            return error
+        return PackedFile(plain.pages, [f"It is served as plain text, because {failure}."])
+
+
+def _list_batches(files: Iterable[FileToCompile]) -> Iterator[list[FileToCompile]]:
+    batch: list[FileToCompile] = []
+    size = 0
+    for file in files:
+        if batch and (len(batch) == BATCH_FILES or size + len(file.content) > BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(file)
+        size += len(file.content)
+    if batch:
+        yield batch
+
+
+def _make_record(file: FileToCompile, depends_on: Dependencies, outcome: PackedFile | InvalidArgument) -> FileRecord:
+    record = FileRecord(file.path, file.hash, len(file.content), depends_on=depends_on)
+    if isinstance(outcome, InvalidArgument):
+        return skip(record, str(outcome), had_pages=file.had_pages)
+    return dataclasses.replace(record, pages=outcome.pages, problem=" ".join(outcome.problems) or None)
 
 
 def skip(record: FileRecord, problem: str, *, had_pages: bool) -> FileRecord:

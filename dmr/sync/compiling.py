@@ -2,7 +2,9 @@
 
 import dataclasses
 import importlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from dmr.formats import FORMATS, find_format
@@ -12,10 +14,11 @@ from dmr.okf.concept import MAX_TITLE_CHARACTERS, read_concept
 from dmr.pages.file_names import is_page_name
 from dmr.pages.files import Files, FindFile, ReadFile
 from dmr.pages.links import list_image_paths
-from dmr.pages.page import PLAIN_TEXT, BrokenInclude, Origin, Page
+from dmr.pages.page import PLAIN_TEXT, Page
 from dmr.pages.parsing import Draft, decode, draft_markdown, find_title, parse_text
 from dmr.pages.site import Site
-from dmr.search.index import IndexedDocument, index_document
+from dmr.search.index import index_document
+from dmr.sync.packing import CompiledPage, PackedFile, pack_page
 
 # The frontmatter that bears on a page's address or its place in the reading order.
 _SITE_KEYS = (
@@ -25,20 +28,12 @@ _SITE_KEYS = (
 
 
 @dataclass(frozen=True)
-class CompiledPage:
-    page: Page
-    index: IndexedDocument
-    # Every path that its images may mean.
-    images: list[str]
-    origins: list[Origin]
-    broken_includes: list[BrokenInclude]
-    facts: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class CompiledFile:
     pages: list[CompiledPage]
     problems: list[str] = field(default_factory=list)
+
+    def pack(self) -> PackedFile:
+        return PackedFile(list(map(pack_page, self.pages)), self.problems)
 
 
 def compile_file(
@@ -63,10 +58,27 @@ def compile_file(
     return CompiledFile([_compile_draft(draft, site) for draft in conversion.drafts], problems)
 
 
+def compile_batch(
+    files: list[tuple[str, bytes, Site, bool]], *, read: Callable[..., Any], find: Callable[..., Any]
+) -> list[PackedFile | InvalidArgument]:
+    """Each has the arguments of `compile_file`. The callbacks are told which of them asks, by its index."""
+    outcomes: list[PackedFile | InvalidArgument] = []
+    for index, file in enumerate(files):
+        try:
+            outcomes.append(compile_file(*file, read=partial(read, index), find=partial(find, index)).pack())
+        except InvalidArgument as error:
+            outcomes.append(error)
+    return outcomes
+
+
 def compile_as_plain_text(path: str, content: bytes, site: Site) -> CompiledFile:
     """For a file that could not be parsed. Its frontmatter still counts, since reading that is bounded."""
     draft = dataclasses.replace(draft_markdown(path, decode(content)), dialect=PLAIN_TEXT)
     return CompiledFile([_compile_draft(draft, site)])
+
+
+def pack_as_plain_text(path: str, content: bytes, site: Site) -> PackedFile:
+    return compile_as_plain_text(path, content, site).pack()
 
 
 def _compile_draft(draft: Draft, site: Site) -> CompiledPage:

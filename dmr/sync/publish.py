@@ -2,17 +2,17 @@
 
 import hashlib
 import itertools
-import json
 import posixpath
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
 from dmr.db.queries import Connection, copy_rows, execute, fetch_rows, fetch_value
-from dmr.pages.page import COMPILER_VERSION, Page
+from dmr.pages.page import COMPILER_VERSION
 from dmr.search.index_writer import IndexWriter
 from dmr.sources.budget import Budget
 from dmr.sync.changes import Changes, FileRecord, KeptFile
+from dmr.sync.packing import PackedPage
 from dmr.sync.routes import assign_routes, make_site_route
 from dmr.sync.stored import Stored
 
@@ -34,7 +34,12 @@ _PAGE_COLUMNS = {
         "added_at": "timestamptz",
     },
 }
-_write_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+# It compresses several times sooner than Postgres's own method, but not every build has it.
+_PREFER_LZ4 = """
+    SELECT set_config(name, 'lz4', true)
+    FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
+"""
 
 
 class _Date(NamedTuple):
@@ -59,6 +64,7 @@ class Publication:
 
     def write(self, budget: Budget) -> int:
         """Returns how many passages were taken away, whose vectors can no longer be counted on."""
+        execute(self._connection, _PREFER_LZ4)
         removed_passages = self._remove_outdated()
         for path, page in self._stored.pages.items():
             if self._routes.get(path, page.route) != page.route:
@@ -68,7 +74,7 @@ class Publication:
             budget.check()
             self._insert_files(records, kept)
             copy_rows(self._connection, "documents", _PAGE_COLUMNS, self._list_page_rows(records))
-            self._index.add([(self.numbers[each.page.path], each.index) for file in records for each in file.pages])
+            self._index.add([(self.numbers[each.path], each.index) for file in records for each in file.pages])
         self._index.flush()
         return removed_passages
 
@@ -119,44 +125,32 @@ class Publication:
 
     def _list_page_rows(self, records: list[FileRecord]) -> Iterator[list[object]]:
         for record in records:
-            for compiled in record.pages:
-                page = compiled.page
-                row = vars(page) | {
+            for page in record.pages:
+                date = self._find_date(page)
+                row = page.columns | {
                     "repository_id": self._repository_id,
                     "number": self.numbers[page.path],
                     "route": self._routes[page.path],
                     "site_route": make_site_route(page.path, record.path, self._changes.docs_folder),
                     "file": record.path,
                     "folder": posixpath.dirname(page.path),
-                    "passages": len(compiled.index.passages),
-                    "images": compiled.images,
-                    "stem_language": compiled.index.language,
                     "compiler_version": COMPILER_VERSION,
-                    **dict(
-                        zip(
-                            ("updated_at", "date_source", "changed_commit", "added_at"),
-                            self._find_date(page),
-                            strict=True,
-                        )
-                    ),
-                    "frontmatter": _write_json(page.frontmatter),
-                    "headings": _write_json([heading._asdict() for heading in page.headings]),
-                    "anchors": _write_json(page.anchors),
-                    "links": _write_json(page.links),
-                    "origins": _write_json(compiled.origins),
-                    "facts": _write_json(compiled.facts),
-                    "broken_includes": _write_json(compiled.broken_includes) if compiled.broken_includes else None,
+                    "updated_at": date.time,
+                    "date_source": date.source,
+                    "changed_commit": date.commit,
+                    "added_at": date.added,
                 }
                 yield [row[name] for name in _PAGE_COLUMNS]
 
-    def _find_date(self, page: Page) -> _Date:
+    def _find_date(self, page: PackedPage) -> _Date:
         """Until the history is read. A page that is only compiled again, or comes out the same, keeps its date."""
         if page.path not in self._dates:
             return _Date(self._now, added=self._now)
         digest, date = self._dates[page.path]
         if self._changes.listing is None:
             return date
-        is_same = digest == hashlib.sha256(f"{page.source}{page.converted or ''}".encode()).hexdigest()
+        content = page.columns["source"] + (page.columns["converted"] or "")
+        is_same = digest == hashlib.sha256(content.encode()).hexdigest()
         return _Date(date.time if is_same else self._now, added=date.added)
 
 

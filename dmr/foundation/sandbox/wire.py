@@ -9,7 +9,7 @@ import sys
 from typing import Any
 
 _LENGTH = struct.Struct("<Q")
-_PLAIN_TYPES = {("uuid", "UUID"), ("datetime", "datetime"), ("datetime", "timezone"), ("datetime", "timedelta")}
+_PLAIN_TYPES = {("datetime", "datetime"), ("datetime", "timezone"), ("datetime", "timedelta")}
 
 
 def send(channel: socket.socket, message: object) -> None:

@@ -1,0 +1,58 @@
+"""A compiled page as the values that are stored.
+
+The sandbox packs it. Plain values cross to the parent and through its spool several times sooner than objects do.
+"""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from dmr.pages.page import BrokenInclude, Origin, Page
+from dmr.search.index import IndexedDocument
+
+_write_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+@dataclass(frozen=True)
+class CompiledPage:
+    page: Page
+    index: IndexedDocument
+    # Every path that its images may mean.
+    images: list[str]
+    origins: list[Origin]
+    broken_includes: list[BrokenInclude]
+    facts: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class PackedPage:
+    path: str
+    title: str
+    images: list[str]
+    facts: dict[str, Any]
+    index: IndexedDocument
+    # Those columns of `documents` that depend on this page alone.
+    columns: dict[str, Any]
+
+
+def pack_page(compiled: CompiledPage) -> PackedPage:
+    page = compiled.page
+    columns = vars(page) | {
+        "passages": len(compiled.index.passages),
+        "images": compiled.images,
+        "stem_language": compiled.index.language,
+        "frontmatter": _write_json(page.frontmatter),
+        "headings": _write_json([heading._asdict() for heading in page.headings]),
+        "anchors": _write_json(page.anchors),
+        "links": _write_json(page.links),
+        "origins": _write_json(compiled.origins),
+        "facts": _write_json(compiled.facts),
+        "broken_includes": _write_json(compiled.broken_includes) if compiled.broken_includes else None,
+    }
+    return PackedPage(page.path, page.title, compiled.images, compiled.facts, compiled.index, columns)
+
+
+@dataclass(frozen=True)
+class PackedFile:
+    pages: list[PackedPage]
+    problems: list[str]
