@@ -27,7 +27,7 @@ from dmr.db.pool import Database
 from dmr.db.viewer import Viewer
 from dmr.foundation.settings import load_settings
 from dmr.search import nearest
-from dmr.search.embedder import Embedder
+from dmr.search.embedder import Embedder, PendingVector, Vectors
 from dmr.search.matching import Scope, match_documents
 from dmr.search.question_search import search_question
 
@@ -87,7 +87,8 @@ def compare_with_exact(site: Deployment, viewers: dict[str, Viewer], queries: li
             for number, (query, vector) in enumerate(zip(queries, asked, strict=True)):
                 tenth = np.partition(cosines[number, is_visible], -10)[-10]
                 with database.read() as connection:
-                    found = nearest.find_nearest(connection, viewer, layout, None, vector)
+                    reach = nearest.find_reach(connection, viewer, layout, None, vector.space)
+                    found = nearest.find_nearest(connection, layout, reach, vector)
                     # Postgres rounds the question's vector to halves too.
                     recalls.append(min((np.unique(found.similarities) >= tenth - 2e-4).sum() / 10, 1))
                 if number < COMPARED_RANKINGS:
@@ -97,11 +98,11 @@ def compare_with_exact(site: Deployment, viewers: dict[str, Viewer], queries: li
             report(f"{name}: the largest distance", max(shifts))
 
 
-def measure_shifts(database: Database, viewer: Viewer, query: str, vector: object) -> list[float]:
+def measure_shifts(database: Database, viewer: Viewer, query: str, vector: Vectors) -> list[float]:
     scores, usual = [], nearest.EXACT_PASSAGES
     for nearest.EXACT_PASSAGES in (10**9, usual):
         with database.read(seconds=60) as connection:
-            hits = search_question(connection, Scope(viewer), query, vector, limit=10).hits
+            hits = search_question(connection, Scope(viewer), query, PendingVector.of(vector), limit=10).hits
         scores.append({(hit.repository, hit.path): hit.score for hit in hits})
     exact, ours = scores
     return [abs(ours[page] - exact[page]) for page in exact.keys() & ours.keys()]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dmr.catalog.selecting import PAGES_IN_PLACE, Filters, SelectingReads
-from dmr.search.embedder import Vectors
+from dmr.search.embedder import PendingVector
 from dmr.search.facets import count_facets
 from dmr.search.matching import Scope
 from dmr.search.names import make_key
@@ -36,7 +36,7 @@ class SearchReads(SelectingReads):
     def search_question(
         self,
         question: str,
-        vector: Vectors | None,
+        vector: PendingVector | None,
         filters: Filters,
         *,
         limit: int,

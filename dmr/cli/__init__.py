@@ -42,7 +42,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="DocMyRepos")
 def dmr() -> None:
-    """Serve the Markdown in git repositories to AI agents and to people."""
+    """Serve the documentation in git repositories to AI agents and to people."""
 
 
 def main() -> None:

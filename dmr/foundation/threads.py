@@ -33,6 +33,14 @@ def soon(work: Callable[[], None]) -> None:
         work()
 
 
+def start(work: Callable[[], T]) -> Callable[[], T]:
+    """Like `soon`, but it returns a function that waits for the result."""
+    if monkey.is_module_patched("socket"):
+        return gevent.spawn(work).get
+    result = work()
+    return lambda: result
+
+
 def off_loop(work: Callable[[], T]) -> T:
     """Run `work` on a real thread, so that other requests go on meanwhile. Without gevent it runs directly."""
     if not monkey.is_module_patched("socket"):

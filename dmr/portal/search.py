@@ -63,7 +63,7 @@ def _find(query: str, given: dict[str, Any]) -> dict[str, Any]:
     if len(query) > MAX_QUESTION_CHARACTERS:
         raise InvalidArgument(f"A search takes at most {MAX_QUESTION_CHARACTERS:,} characters.")
     filters, offset = Filters(**given), (page_number() - 1) * PAGE_HITS
-    vector = services().embedder.find_query_vector(query) if query else None
+    vector = services().embedder.start_query_vector(query) if query else None
     with reading() as reader:
         results = (
             reader.search_question(query, vector, filters, limit=PAGE_HITS, offset=offset, for_facets=True)

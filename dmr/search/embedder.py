@@ -7,7 +7,7 @@ import hashlib
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -42,6 +42,19 @@ class Vectors:
     least_cosine: float | None = None
 
 
+@dataclass(frozen=True)
+class PendingVector:
+    """A question's vector, which the model may still be computing."""
+
+    space: str
+    # Gives None if the model fails.
+    wait: Callable[[], Vectors | None]
+
+    @classmethod
+    def of(cls, vector: Vectors) -> "PendingVector":
+        return cls(vector.space, lambda: vector)
+
+
 class Embedder:
     def __init__(self, settings: Settings, *, cores: int = 1) -> None:
         self.enabled = settings.llm_provider != "none"
@@ -50,6 +63,8 @@ class Embedder:
         self._model: LocalModel | HostedModel | None = None
         self._loader: threading.Thread | None = None
         self._resting_until = 0.0
+        # Known once something has been embedded.
+        self._space = ""
 
     def load(self) -> "LocalModel | HostedModel":
         """The model, which the first call may have to download. Raises Unavailable."""
@@ -69,11 +84,18 @@ class Embedder:
         """Raises Unavailable."""
         return self._fit(self.load().embed_passages([text[:MAX_TEXT_CHARACTERS] for text in texts]))
 
-    def find_query_vector(self, text: str, seconds: float = QUERY_SECONDS) -> Vectors | None:
+    def start_query_vector(self, text: str, seconds: float = QUERY_SECONDS) -> PendingVector | None:
         """None when embeddings are off, or the model fails or is not ready in time.
 
-        It can take seconds, so call it with no database connection held.
+        A local model that is loaded takes milliseconds, and runs while the caller matches keywords. Any other can take
+        seconds and is waited for here, so call this with no database connection held.
         """
+        if self._space and self._settings.llm_provider == "local":
+            return PendingVector(self._space, threads.start(lambda: self._find_query_vector(text, seconds)))
+        vector = self._find_query_vector(text, seconds)
+        return PendingVector.of(vector) if vector else None
+
+    def _find_query_vector(self, text: str, seconds: float) -> Vectors | None:
         if not self.enabled or time.monotonic() < self._resting_until:
             return None
         seconds = min(seconds, QUERY_SECONDS)
@@ -110,9 +132,8 @@ class Embedder:
             raise Unavailable("The embedding model gave something that is not a number.")
         model = self.load()
         digest = hashlib.sha256(f"{model.identity} {values.shape[1]}".encode()).hexdigest()
-        return Vectors(
-            f"vectors_{digest[:16]}", values / np.maximum(lengths, 1e-12), model.is_multilingual, model.least_cosine
-        )
+        self._space = f"vectors_{digest[:16]}"
+        return Vectors(self._space, values / np.maximum(lengths, 1e-12), model.is_multilingual, model.least_cosine)
 
 
 def log_embedding_failure(error: Exception) -> None:

@@ -36,6 +36,9 @@ LEAST_SCORE = 0.0004
 
 DEPRECATED = filter_term("status", "deprecated")
 
+# By ordinal: the score of each passage. Lists, because they are quicker than NumPy for so few numbers.
+Contenders = dict[int, list[float]]
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -52,18 +55,26 @@ def list_nearest_pages(connection: Connection, matches: Matches, nearest: Neares
     return take_best(connection, matches.layout, best, np.unique(nearest.ordinals), VECTOR_CONTENDERS)
 
 
-def rank_pages(connection: Connection, matches: Matches, nearest: Nearest | None) -> Ranking:
+def score_keyword_contenders(connection: Connection, matches: Matches) -> Contenders:
+    best = take_best(connection, matches.layout, matches.standings, matches.matching, KEYWORD_CONTENDERS)
+    return _score_passages(connection, matches, best)
+
+
+def _score_passages(connection: Connection, matches: Matches, ordinals: Ordinals) -> Contenders:
+    scores = score_passages(connection, matches.layout.keys(ordinals), matches.weights)
+    return {ordinal: each.tolist() for ordinal, each in zip(ordinals.tolist(), scores, strict=True)}
+
+
+def rank_pages(connection: Connection, matches: Matches, contenders: Contenders, nearest: Nearest | None) -> Ranking:
     """`matches` must have been asked for the mark DEPRECATED."""
-    matching, standings = matches.scores.nonzero()[0], matches.standings
-    ordinals = take_best(connection, matches.layout, standings, matching, KEYWORD_CONTENDERS)
     if nearest:
-        ordinals = np.union1d(ordinals, list_nearest_pages(connection, matches, nearest))
-    if not len(ordinals):
+        further = [each for each in list_nearest_pages(connection, matches, nearest).tolist() if each not in contenders]
+        contenders = contenders | _score_passages(connection, matches, np.array(further, dtype=np.intp))
+    if not contenders:
         return Ranking(matches.scores, {})
 
+    matching, ordinals, passages = matches.matching, np.array(list(contenders)), list(contenders.values())
     page_floor = np.partition(matches.scores[matching], -FLOOR_RANK)[-FLOOR_RANK] if len(matching) >= FLOOR_RANK else 0
-    # By contender: the score of each passage. Lists, because they are quicker than NumPy for so few numbers.
-    passages = [each.tolist() for each in score_passages(connection, matches.layout.keys(ordinals), matches.weights)]
     best = np.array(list(map(max, passages)))
     # When few pages match, the weakest may still be a good answer, so it is not scaled down to 0.
     passage_floor = best.min() if len(matching) >= KEYWORD_CONTENDERS else 0
@@ -99,12 +110,12 @@ def _add_meaning(
         found[ordinal].append((position, (similarity - floor) / span))
     parts = []
     for ordinal, score, by_position in zip(ordinals.tolist(), keyword.tolist(), passages, strict=True):
-        if not nearest.searched[ordinal]:
+        if not nearest.reach.searched[ordinal]:
             parts.append((1 - KEYWORD_SHARE) * ASSUMED_NEARNESS * score)
             continue
         # A missing nearness counts as 0. But a page of one passage counts that one twice, and a page whose later
         # passages still lack vectors is judged by those that it has.
-        repeats = len(NEAREST_SHARES) if nearest.unfinished[ordinal] else 2 if len(by_position) == 1 else 1
+        repeats = len(NEAREST_SHARES) if nearest.reach.unfinished[ordinal] else 2 if len(by_position) == 1 else 1
         nearnesses = [nearness for _, nearness in found[ordinal]] * repeats
         parts.append(sum(share * nearness for share, nearness in zip(NEAREST_SHARES, nearnesses, strict=False)))
         for position, nearness in found[ordinal]:

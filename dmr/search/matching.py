@@ -3,6 +3,7 @@
 The counts that BM25 needs come from the visible repositories alone, so that a score reveals nothing about hidden text.
 """
 
+import functools
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -61,6 +62,12 @@ class Matches:
         """The documents that hold every one of the terms and pass the filters."""
         ordinals = _intersect(self.ordinals_by_term, terms, len(self.scores))
         return ordinals if self.allowed is None else ordinals[self.allowed[ordinals]]
+
+    @functools.cached_property
+    def matching(self) -> Ordinals:
+        """The documents that have a score."""
+        # Comparing first is several times quicker than asking floats for their nonzero.
+        return (self.scores > 0).nonzero()[0]
 
     @property
     def standings(self) -> NDArray[np.float64]:

@@ -57,20 +57,27 @@ _INDEXED = f"""
 
 
 @dataclass(frozen=True)
-class Nearest:
-    # The documents that were searched by meaning, and those of them whose later passages still lack vectors.
+class Reach:
+    # The documents that can be searched by meaning, and those whose later passages still lack vectors.
     searched: Mask
     unfinished: Mask
+    # About how many passages they have.
+    passages: float
+
+
+@dataclass(frozen=True)
+class Nearest:
+    reach: Reach
     # By near passage, best first: its document, its position there, and its cosine.
     ordinals: Ordinals
     positions: NDArray[np.intp]
     similarities: NDArray[np.float64]
 
 
-def find_nearest(
-    connection: Connection, viewer: Viewer, layout: Layout, allowed: Mask | None, question: Vectors
-) -> Nearest | None:
-    """None when no allowed document is ready to be searched by meaning."""
+def find_reach(
+    connection: Connection, viewer: Viewer, layout: Layout, allowed: Mask | None, space: str
+) -> Reach | None:
+    """None when no allowed document is ready to be searched by meaning. It also configures the index."""
     rows = fetch_rows(
         connection,
         """
@@ -84,7 +91,7 @@ def find_nearest(
           AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass(%(space)s) AND attname = 'embedding')
         """,
         viewer=viewer.id,
-        space=question.space,
+        space=space,
         share=READY_SHARE,
         count=str(NEAREST_PASSAGES),
     )
@@ -97,10 +104,15 @@ def find_nearest(
     pages = np.add.reduceat(np.append(searched, False), layout.first_ordinals, dtype=np.intp).tolist()
     ids = layout.repository_ids.tolist()
     passages = sum(count * passages_per_page.get(each, 0) for each, count in zip(ids, pages, strict=True))
+    unfinished = layout.mark_repositories({repository_id for repository_id, _, is_unfinished in rows if is_unfinished})
+    return Reach(searched, unfinished, passages)
 
+
+def find_nearest(connection: Connection, layout: Layout, reach: Reach, question: Vectors) -> Nearest:
+    searched, ids = reach.searched, layout.repository_ids.tolist()
     asked = {"vector": vector_literal(question.values[0]), "count": NEAREST_PASSAGES}
     packed = b""
-    if passages > EXACT_PASSAGES:
+    if reach.passages > EXACT_PASSAGES:
         where = {"ids": array_literal(ids), "firsts": array_literal(layout.first_ordinals.tolist())}
         mask = np.packbits(searched, bitorder="little").tobytes()
         packed = fetch_value(connection, in_space(question.space, _INDEXED), **asked, **where, mask=mask) or b""
@@ -113,8 +125,7 @@ def find_nearest(
     found = np.frombuffer(packed, dtype=_FOUND)
     found = found[np.lexsort((found["position"], found["distance"]))]
     return Nearest(
-        searched,
-        layout.mark_repositories({repository_id for repository_id, _, is_unfinished in rows if is_unfinished}),
+        reach,
         layout.ordinals(np.stack([found["repository_id"], found["number"]], axis=1)),
         found["position"].astype(np.intp),
         -found["distance"].astype(np.float64),

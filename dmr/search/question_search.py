@@ -7,11 +7,11 @@ import numpy as np
 from dmr.db.queries import Connection
 from dmr.search.best_passage import score_passages
 from dmr.search.confidence import is_confident, measure_coverage
-from dmr.search.embedder import Vectors
+from dmr.search.embedder import PendingVector
 from dmr.search.hits import Hit, load_hits, take_best
-from dmr.search.hybrid import DEPRECATED, LEAST_SCORE, list_nearest_pages, rank_pages
+from dmr.search.hybrid import DEPRECATED, LEAST_SCORE, list_nearest_pages, rank_pages, score_keyword_contenders
 from dmr.search.matching import Matches, Scope, match_documents
-from dmr.search.nearest import Nearest, find_nearest
+from dmr.search.nearest import Nearest, find_nearest, find_reach
 from dmr.search.postings import Ordinals
 from dmr.search.spelling import correct_query
 from dmr.search.stop_words import is_question, without_stop_words
@@ -39,7 +39,7 @@ def search_question(
     connection: Connection,
     scope: Scope,
     question: str,
-    vector: Vectors | None,
+    pending: PendingVector | None,
     *,
     limit: int,
     offset: int = 0,
@@ -57,13 +57,13 @@ def search_question(
         words, matches = _match(connection, scope, corrected)
         # A question's unknown words are as likely to be another product's as to be slips.
         coverage = coverage if asks else measure_coverage(words, matches)
-    nearest = _find_nearest(connection, scope, matches, vector)
-    ranking = rank_pages(connection, matches, nearest)
-    scores, ordinals = ranking.scores, ranking.scores.nonzero()[0]
+    # All that needs no vector comes first, while the model is still computing it.
+    contenders = score_keyword_contenders(connection, matches)
+    nearest = _find_nearest(connection, scope, matches, pending)
+    ranking = rank_pages(connection, matches, contenders, nearest)
+    scores, ordinals = ranking.scores, (ranking.scores > 0).nonzero()[0]
     if for_facets and nearest and scope != Scope(scope.viewer):
-        members = np.union1d(
-            matches.scores.nonzero()[0], _list_nearest_anywhere(connection, scope, matches, question, vector)
-        )
+        members = np.union1d(matches.matching, _list_nearest_anywhere(connection, scope, matches, question, pending))
         ordinals = members if len(members) else ordinals
         scores[ordinals] += LEAST_SCORE
 
@@ -75,8 +75,9 @@ def search_question(
     hits = load_hits(connection, scope.viewer, keys, placed, scores[page].tolist(), matches.name)
 
     # The cosine says nothing about a best page that was not searched by meaning.
-    by_meaning = nearest is not None and len(nearest.ordinals) > 0 and nearest.searched[scores.argmax()]
+    by_meaning = nearest is not None and len(nearest.ordinals) > 0 and nearest.reach.searched[scores.argmax()]
     cosine = float(nearest.similarities[0]) if nearest and by_meaning else None
+    vector = pending.wait() if pending and by_meaning else None
     confident = matches.name is not None or is_confident(
         coverage, cosine, vector.least_cosine if vector else None, is_question=asks
     )
@@ -88,19 +89,24 @@ def _match(connection: Connection, scope: Scope, question: str) -> tuple[list[Qu
     return words, match_documents(connection, scope, question, words, marks=[DEPRECATED], each_once=True)
 
 
-def _find_nearest(connection: Connection, scope: Scope, matches: Matches, vector: Vectors | None) -> Nearest | None:
-    language = matches.choice.language
+def _find_nearest(
+    connection: Connection, scope: Scope, matches: Matches, pending: PendingVector | None
+) -> Nearest | None:
+    reach = find_reach(connection, scope.viewer, matches.layout, matches.allowed, pending.space) if pending else None
+    if not (pending and reach):
+        return None
+    vector, language = pending.wait(), matches.choice.language
     if vector is None or (language and not (vector.is_multilingual or is_english(language))):
         return None
-    return find_nearest(connection, scope.viewer, matches.layout, matches.allowed, vector)
+    return find_nearest(connection, matches.layout, reach, vector)
 
 
 def _list_nearest_anywhere(
-    connection: Connection, scope: Scope, matches: Matches, question: str, vector: Vectors | None
+    connection: Connection, scope: Scope, matches: Matches, question: str, pending: PendingVector | None
 ) -> Ordinals:
     """Those of the nearest pages of all that pass the filters."""
     _, everywhere = _match(connection, Scope(scope.viewer), question)
-    nearest = _find_nearest(connection, scope, everywhere, vector)
+    nearest = _find_nearest(connection, scope, everywhere, pending)
     keys = everywhere.layout.keys(list_nearest_pages(connection, everywhere, nearest)) if nearest else []
     ordinals = matches.layout.ordinals([key for key in keys if scope.repository_id in (None, key[0])])
     return ordinals if matches.allowed is None else ordinals[matches.allowed[ordinals]]

@@ -41,7 +41,7 @@ def search_docs(call: Call, *, query: str, limit: int, offset: int, **filters: A
     if not query.strip():
         raise InvalidArgument("The query is empty.")
     # Half the time is kept for keywords, in case the model stalls.
-    vector = call.services.embedder.find_query_vector(query, call.seconds_left / 2)
+    vector = call.services.embedder.start_query_vector(query, call.seconds_left / 2)
     with call.read() as reader:
         results = reader.search_question(query, vector, Filters(**filters), limit=limit, offset=offset)
         items = [_describe(call, reader, hit) for hit in results.hits]
