@@ -58,6 +58,8 @@ def fill(site: Deployment, aws: Path, folder: Path) -> None:
     with site.connect() as connection:
         make_up_vectors(connection)
         connection.execute("VACUUM ANALYZE")
+    # It finds every vector there, and only counts and sketches them.
+    site.dmr("embed")
 
 
 def make_up_vectors(connection: psycopg.Connection[Any]) -> None:
@@ -85,7 +87,6 @@ def make_up_vectors(connection: psycopg.Connection[Any]) -> None:
     install_pgvector(connection)
     open_space(connection, anchors)
     _store(connection, anchors.space, list(texts), vectors)
-    connection.execute("UPDATE repositories SET vector_space = %s, embedded_passages = passages", [anchors.space])
 
 
 def load_vectors(connection: psycopg.Connection[Any], space: str) -> tuple[list[uuid.UUID], NDArray[np.float32]]:
@@ -102,14 +103,8 @@ def _normalise(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
 def _store(
     connection: psycopg.Connection[Any], space: str, hashes: list[uuid.UUID], vectors: NDArray[np.float32]
 ) -> None:
-    """The product's own index is made again afterwards, which is several times quicker than adding to it."""
-    query = "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = %s AND indexdef LIKE '%%hnsw%%'"
-    [(name, definition)] = connection.execute(query, [space])
-    connection.execute(in_space(name, "DROP INDEX {space}"))
     header = vectors.shape[1].to_bytes(2) + bytes(2)
     with connection.cursor().copy(in_space(space, "COPY {space} FROM STDIN (FORMAT BINARY)")) as copy:
         copy.set_types(["uuid", "bytea"])
         for digest, vector in zip(hashes, vectors.astype(">f2"), strict=True):
             copy.write_row((digest, header + vector.tobytes()))
-    connection.execute("SET maintenance_work_mem = '1GB'")
-    connection.execute(definition)

@@ -1,4 +1,4 @@
-"""Search at over 100,000 pages beside ray-docs: its time, what the vector index finds, and what hidden text moves."""
+"""Search at over 100,000 pages beside ray-docs: its time, and what the index of the vectors finds."""
 
 import argparse
 import functools
@@ -27,14 +27,12 @@ from dmr.db.pool import Database
 from dmr.db.viewer import Viewer
 from dmr.foundation.settings import load_settings
 from dmr.search import nearest
-from dmr.search.embedder import Embedder, PendingVector, Vectors
+from dmr.search.embedder import Embedder
 from dmr.search.matching import Scope, match_documents
-from dmr.search.question_search import search_question
 
 # The share of the repositories that each viewer sees.
 SHARES = {"all": 1, "30%": 0.3, "5%": 0.05, "1%": 0.01}
 TARGETS = {"search_documents": "at most 1.5", "search_docs": "at most 2"}
-COMPARED_RANKINGS = 40
 
 
 def add_viewers(site: Deployment) -> dict[str, tuple[Viewer, str]]:
@@ -67,7 +65,6 @@ def compare_times(ray: Client, large: dict[str, Client], queries: dict[str, tupl
 
 
 def compare_with_exact(site: Deployment, viewers: dict[str, Viewer], queries: list[str]) -> None:
-    """An exact search is the same with and without hidden text, so its distance from ours bounds what that moves."""
     embedder = Embedder(load_settings())
     asked = [embedder.embed_passages([query]) for query in queries]
     with site.connect() as connection:
@@ -83,29 +80,15 @@ def compare_with_exact(site: Deployment, viewers: dict[str, Viewer], queries: li
                 layout = match_documents(connection, Scope(viewer), "", []).layout
             visible = set(layout.repository_ids.tolist())
             is_visible = np.array([not visible.isdisjoint(holders[digest]) for digest in hashes])
-            recalls, shifts = [], []
-            for number, (query, vector) in enumerate(zip(queries, asked, strict=True)):
+            recalls = []
+            for number, vector in enumerate(asked):
                 tenth = np.partition(cosines[number, is_visible], -10)[-10]
                 with database.read() as connection:
-                    reach = nearest.find_reach(connection, viewer, layout, None, vector.space)
+                    reach = nearest.find_reach(connection, layout, None, vector.space)
                     found = nearest.find_nearest(connection, layout, reach, vector)
                     # Postgres rounds the question's vector to halves too.
                     recalls.append(min((np.unique(found.similarities) >= tenth - 2e-4).sum() / 10, 1))
-                if number < COMPARED_RANKINGS:
-                    shifts += measure_shifts(database, viewer, query, vector)
             report(f"{name}: the exact ten nearest that are found", statistics.mean(recalls), "", "at least 0.95")
-            report(f"{name}: a hit's score beside an exact search's, median distance", statistics.median(shifts))
-            report(f"{name}: the largest distance", max(shifts))
-
-
-def measure_shifts(database: Database, viewer: Viewer, query: str, vector: Vectors) -> list[float]:
-    scores, usual = [], nearest.EXACT_PASSAGES
-    for nearest.EXACT_PASSAGES in (10**9, usual):
-        with database.read(seconds=60) as connection:
-            hits = search_question(connection, Scope(viewer), query, PendingVector.of(vector), limit=10).hits
-        scores.append({(hit.repository, hit.path): hit.score for hit in hits})
-    exact, ours = scores
-    return [abs(ours[page] - exact[page]) for page in exact.keys() & ours.keys()]
 
 
 def main() -> None:

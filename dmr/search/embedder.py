@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from dmr.search.models.hosted import HostedModel
     from dmr.search.models.local import LocalModel
 
-# The longest vector that pgvector's index accepts.
+# The longest vector that fits in one of Postgres's pages.
 MAX_DIMENSIONS = 4000
 # Text is cut to this before it is embedded. Passages are shorter, but a very long title and heading could pass it.
 MAX_TEXT_CHARACTERS = 2000

@@ -6,17 +6,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dmr.db.pool import Database
-from dmr.db.queries import Connection, execute, fetch_all, fetch_column, fetch_one, fetch_rows
+from dmr.db.queries import Connection, execute, fetch_all, fetch_column, fetch_one, fetch_rows, fetch_value
 from dmr.foundation.errors import Unavailable
 from dmr.foundation.logs import log
 from dmr.search.embedder import Embedder, Vectors
+from dmr.search.nearest import IS_READY
 from dmr.search.passages import embedding_text
+from dmr.search.sketches import store_sketch
 from dmr.search.spaces import in_space, install_pgvector, lock_spaces, open_space, prune_spaces, store_vectors
 
 PRUNE_EVERY_SECONDS = 600
 # Finding what is missing reads all of a repository's passages, so it is done once for this many.
 PLANNED_PASSAGES = 2000
 STATEMENT_SECONDS = 600
+# Making a sketch reads all of a repository's vectors, so during an import it is made again only after this growth.
+SKETCH_GROWTH = 1.1
 
 _PASSAGES = (
     "passages p LEFT JOIN navigation n ON (n.repository_id, n.number) = (p.repository_id, p.number) AND NOT n.is_group"
@@ -110,7 +114,9 @@ class Embedding:
             FROM repositories, LATERAL (
                 SELECT passages - CASE WHEN vector_space = %(space)s THEN embedded_passages ELSE 0 END AS missing
             ) counted
-            WHERE missing > 0 AND NOT blocked AND NOT withdrawn
+            WHERE passages > 0 AND NOT blocked AND NOT withdrawn AND (missing > 0 OR NOT EXISTS (
+                SELECT FROM sketches s WHERE (s.repository_id, s.space, s.embedded_passages) = (id, %(space)s, passages)
+            ))
             ORDER BY missing * random()
             LIMIT 1
             """,
@@ -173,6 +179,14 @@ class Embedding:
             space=self._space,
             added=store_vectors(connection, hashes, vectors),
         )
+        has_outgrown_sketch = f"""
+            SELECT {IS_READY} AND r.embedded_passages >= coalesce(s.embedded_passages, 0) * {SKETCH_GROWTH}
+            FROM repositories r
+            LEFT JOIN sketches s ON s.repository_id = r.id AND s.space = r.vector_space
+            WHERE r.id = %(id)s
+        """
+        if fetch_value(connection, has_outgrown_sketch, id=repository.id):
+            store_sketch(connection, repository.id, self._space)
 
     def _recount(self, connection: Connection, repository: _Unfinished) -> None:
         lock_spaces(connection)
@@ -193,4 +207,5 @@ class Embedding:
         execute(
             connection, in_space(self._space, query), id=repository.id, space=self._space, multilingual=multilingual
         )
+        store_sketch(connection, repository.id, self._space)
         log("embedding.finished", repository=repository.name)

@@ -59,7 +59,7 @@ def search_question(
         coverage = coverage if asks else measure_coverage(words, matches)
     # All that needs no vector comes first, while the model is still computing it.
     contenders = score_keyword_contenders(connection, matches)
-    nearest = _find_nearest(connection, scope, matches, pending)
+    nearest = _find_nearest(connection, matches, pending)
     ranking = rank_pages(connection, matches, contenders, nearest)
     scores, ordinals = ranking.scores, (ranking.scores > 0).nonzero()[0]
     if for_facets and nearest and scope != Scope(scope.viewer):
@@ -89,10 +89,8 @@ def _match(connection: Connection, scope: Scope, question: str) -> tuple[list[Qu
     return words, match_documents(connection, scope, question, words, marks=[DEPRECATED], each_once=True)
 
 
-def _find_nearest(
-    connection: Connection, scope: Scope, matches: Matches, pending: PendingVector | None
-) -> Nearest | None:
-    reach = find_reach(connection, scope.viewer, matches.layout, matches.allowed, pending.space) if pending else None
+def _find_nearest(connection: Connection, matches: Matches, pending: PendingVector | None) -> Nearest | None:
+    reach = find_reach(connection, matches.layout, matches.allowed, pending.space) if pending else None
     if not (pending and reach):
         return None
     vector, language = pending.wait(), matches.choice.language
@@ -106,7 +104,7 @@ def _list_nearest_anywhere(
 ) -> Ordinals:
     """Those of the nearest pages of all that pass the filters."""
     _, everywhere = _match(connection, Scope(scope.viewer), question)
-    nearest = _find_nearest(connection, scope, everywhere, pending)
+    nearest = _find_nearest(connection, everywhere, pending)
     keys = everywhere.layout.keys(list_nearest_pages(connection, everywhere, nearest)) if nearest else []
     ordinals = matches.layout.ordinals([key for key in keys if scope.repository_id in (None, key[0])])
     return ordinals if matches.allowed is None else ordinals[matches.allowed[ordinals]]

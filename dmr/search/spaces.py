@@ -58,12 +58,12 @@ def open_space(connection: Connection, sample: Vectors) -> None:
         create = """
             DROP TABLE IF EXISTS {space};
             CREATE TABLE {space} (hash uuid PRIMARY KEY, embedding halfvec({size}) NOT NULL);
-            ALTER TABLE {space} ALTER embedding SET STORAGE PLAIN;
-            CREATE INDEX ON {space} USING hnsw (embedding halfvec_ip_ops)
+            ALTER TABLE {space} ALTER embedding SET STORAGE PLAIN
         """
         connection.execute(sql.SQL(create).format(space=sql.Identifier(space), size=sample.values.shape[1]))
         query = "UPDATE repositories SET vector_space = NULL, embedded_passages = 0 WHERE vector_space = %(space)s"
         execute(connection, query, space=space)
+        execute(connection, "DELETE FROM sketches WHERE space = %(space)s", space=space)
     execute(connection, "UPDATE workspace SET vector_space = %(space)s", space=space)
 
 

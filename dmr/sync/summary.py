@@ -5,6 +5,7 @@ import textwrap
 
 from dmr.db.queries import Connection, execute, fetch_column, fetch_rows, fetch_value
 from dmr.pages.page import COMPILER_VERSION
+from dmr.search.sketches import remove_sketch
 from dmr.search.spaces import in_space
 from dmr.sync.changes import Changes
 from dmr.sync.selection import is_root_readme
@@ -62,6 +63,7 @@ def summarise(
 
 def recount_embedded(connection: Connection, repository_id: int) -> None:
     """Passages that came out the same keep their vectors, so search by meaning need not wait for the embedder."""
+    remove_sketch(connection, repository_id)
     query = "SELECT vector_space FROM repositories WHERE id = %(id)s AND to_regclass(vector_space) IS NOT NULL"
     if space := fetch_value(connection, query, id=repository_id):
         count = """

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from dmr.search import nearest
+from dmr.search import nearest, sketches
 from dmr.search.embedding import Embedding
 from dmr.search.models.local import find_model
 from tests.support.portal import signed_in
@@ -43,9 +43,7 @@ def test_a_question_finds_a_page_with_which_it_shares_no_word(site, serve):
     assert not server.events("embedding.failed") and not worker.events("embedding.failed")
 
 
-@pytest.mark.parametrize("indexed", [False, True])
-def test_a_small_repository_fills_its_results_beside_a_large_hidden_one(site, monkeypatch, indexed):
-    monkeypatch.setattr(nearest, "EXACT_PASSAGES", 0 if indexed else nearest.EXACT_PASSAGES)
+def test_a_small_repository_fills_its_results_beside_a_large_hidden_one(site):
     site.add(PAGES | {f"{n}.md": f"Recipe number {n}." for n in range(4)})
     site.embed()
     before = site.call("search_docs", query=QUESTION)
@@ -86,18 +84,45 @@ def test_a_deprecated_page_ranks_below_its_twin(site):
     assert site.ask("rotate keys")[1] == ["acme/docs/b.md", "acme/docs/a.md"]
 
 
-@pytest.mark.parametrize("indexed", [False, True])
-def test_filters_apply_before_the_nearest_passages_are_taken(site, monkeypatch, indexed):
-    monkeypatch.setattr(nearest, "EXACT_PASSAGES", 0 if indexed else nearest.EXACT_PASSAGES)
+@pytest.fixture
+def short_lists(monkeypatch):
+    """So that each pass of the index leaves passages out, as it does in a large repository."""
+    monkeypatch.setattr(sketches, "WEIGHED_PASSAGES", 8)
+    monkeypatch.setattr(nearest, "COMPARED_PASSAGES", 4)
     monkeypatch.setattr(nearest, "NEAREST_PASSAGES", 3)
+
+
+def test_the_index_finds_the_nearest_and_hidden_text_moves_no_score(site, short_lists):
+    site.add(PAGES | {f"{n}.md": f"Recipe number {n}." for n in range(40)})
+    site.embed()
+    before = site.call("search_docs", query=QUESTION)
+    assert before["content"][0]["path"] == "acme/docs/car.md"
+    site.add({f"{n}.md": f"My car will not start on day {n}." for n in range(60)}, "x/y", audience="restricted")
+    site.embed()
+    assert site.call("search_docs", query=QUESTION) == before
+
+
+def test_an_index_that_is_missing_or_behind_a_sync_still_answers_and_the_worker_mends_it(site, short_lists):
+    site.add(PAGES | {f"z{n}.md": f"My automobile refuses to start on day {n}." for n in range(3)})
+    site.add({"secret.md": PAGES["car.md"]}, "x/y", audience="restricted")
+    site.embed()
+    before = site.call("search_docs", query=QUESTION)
+    site.sql("DELETE FROM sketches")
+    assert site.call("search_docs", query=QUESTION) == before
+    site.embed()
+    site.edit({f"z{n}.md": None for n in range(3)})
+    assert set(site.ask(QUESTION)[1]) <= {f"acme/docs/{name}" for name in PAGES}
+    site.embed()
+    assert site.sql("SELECT length(places) / 8 FROM sketches ORDER BY repository_id") == [(3,), (1,)]
+    assert site.ask(QUESTION)[1][0] == "acme/docs/car.md"
+
+
+def test_filters_apply_before_the_nearest_passages_are_taken(site, short_lists):
     far = {f"far/{name}": f"---\ntype: far\n---\n{text}" for name, text in PAGES.items()}
     site.add(far | {f"{n}.md": f"My automobile refuses to start on winter day {n}." for n in range(30)})
     site.embed()
     for filters in ({"type": "far"}, {"path": "acme/docs/far"}):
         assert site.ask(QUESTION, **filters)[1][0] == "acme/docs/far/car.md"
-    scans = "SELECT sum(idx_scan) > 0 FROM pg_stat_user_indexes WHERE indexrelname LIKE '%embedding%'"
-    site.close()
-    wait_for(lambda: site.sql(scans) == [(indexed,)])
 
 
 def test_a_repository_without_vectors_does_not_outrank_an_embedded_one(site):

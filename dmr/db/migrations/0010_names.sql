@@ -33,7 +33,3 @@ ALTER TABLE repositories
     ADD stem_languages text,
     -- Its listed pages in the default language and the current version, whose first passages are embedded first.
     ADD primary_pages integer;
-
--- So that the nearest passages are found in the index alone.
-CREATE INDEX ON passages (hash) INCLUDE (repository_id, number, position);
-DROP INDEX passages_hash_repository_id_idx;
