@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dmr.foundation.errors import Unavailable
+from dmr.foundation.garbage_collection import give_back_memory
 from dmr.foundation.settings import Settings
 from dmr.foundation.threads import off_loop
 
@@ -78,6 +79,8 @@ class LocalModel:
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._first_token_only = _read_json(folder / _POOLING).get("pooling_mode_cls_token", False)
         self._prompts: dict[str, str] = _read_json(folder / _PROMPTS).get("prompts") or {}
+        # Loading leaves about 20 MB behind.
+        give_back_memory()
 
     def _embed(self, text: str) -> NDArray[np.float32]:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
