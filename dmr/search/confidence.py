@@ -17,13 +17,14 @@ COVERAGE_WEIGHT = 0.3
 def measure_coverage(words: Sequence[QueryWord], matches: Matches) -> float:
     """The largest share of the words that one page has. Rare words weigh more, and one that occurs nowhere the most."""
     heaviest = math.log(2 + 2 * matches.layout.document_count)
-    held, total = np.zeros(len(matches.scores)), 0.0
-    for word in words:
-        holders = matches.having(word.required)
-        weight = max(matches.weights[term] for term in word.required) if len(holders) else heaviest
-        held[holders] += weight
-        total += weight
-    return float(held.max(initial=0)) / (total or 1)
+    holders = [matches.having(word.required) for word in words]
+    weights = [
+        max(matches.weights[term] for term in word.required) if len(held) else heaviest
+        for word, held in zip(words, holders, strict=True)
+    ]
+    if not any(map(len, holders)):
+        return 0
+    return float(np.bincount(np.concatenate(holders), np.repeat(weights, list(map(len, holders)))).max()) / sum(weights)
 
 
 def is_confident(coverage: float, cosine: float | None, least_cosine: float | None, *, is_question: bool) -> bool:

@@ -31,6 +31,14 @@ class Hit(NamedTuple):
     score: float
 
 
+def find_ranked(values: NDArray[np.float64], rank: int) -> float:
+    """The value at that rank, with the highest at 1."""
+    if len(values) > 64 * rank:
+        # The value at that rank in a sample is no higher than the true one, and rules out nearly all the rest.
+        values = values.compress(values >= np.partition(values[::32], -rank)[-rank])
+    return float(np.partition(values, -rank)[-rank])
+
+
 def take_best(
     connection: Connection, layout: Layout, scores: NDArray[np.float64], ordinals: Ordinals, limit: int, offset: int = 0
 ) -> Ordinals:
@@ -41,7 +49,7 @@ def take_best(
     """
     values, end = scores[ordinals], offset + limit
     if len(ordinals) > end:
-        contending = values >= np.partition(values, -end)[-end]
+        contending = (values >= find_ranked(values, end)).nonzero()[0]
         ordinals, values = ordinals[contending], values[contending]
     order = (-values).argsort(kind="stable")
     ordinals, values = ordinals[order], values[order]

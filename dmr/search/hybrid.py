@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from dmr.db.queries import Connection
 from dmr.search.best_passage import score_passages
-from dmr.search.hits import take_best
+from dmr.search.hits import find_ranked, take_best
 from dmr.search.index import filter_term
 from dmr.search.matching import Matches
 from dmr.search.nearest import Nearest
@@ -29,7 +29,7 @@ NEAREST_SHARES = (0.26, 0.14, 0.12)
 # Of the keywords' share, this part is for the whole page and the rest for its best passage.
 WHOLE_PAGE_PART = 2 / 3
 # A page with no vectors yet is taken to be this near for each unit of its keyword score, as embedded pages about are.
-ASSUMED_NEARNESS = 0.6
+ASSUMED_NEARNESS = 0.5
 DEPRECATED_FACTOR = 0.8
 # The pages that are no contenders follow them in the order of their keywords, with scores below this.
 LEAST_SCORE = 0.0004
@@ -74,7 +74,7 @@ def rank_pages(connection: Connection, matches: Matches, contenders: Contenders,
         return Ranking(matches.scores, {})
 
     matching, ordinals, passages = matches.matching, np.array(list(contenders)), list(contenders.values())
-    page_floor = np.partition(matches.scores[matching], -FLOOR_RANK)[-FLOOR_RANK] if len(matching) >= FLOOR_RANK else 0
+    page_floor = find_ranked(matches.scores, FLOOR_RANK) if len(matching) >= FLOOR_RANK else 0
     best = np.array(list(map(max, passages)))
     # When few pages match, the weakest may still be a good answer, so it is not scaled down to 0.
     passage_floor = best.min() if len(matching) >= KEYWORD_CONTENDERS else 0
@@ -88,8 +88,10 @@ def rank_pages(connection: Connection, matches: Matches, contenders: Contenders,
     scores = matches.scores * (LEAST_SCORE / (matches.scores.max() + 1))
     scores[ordinals] += LEAST_SCORE + mixed * (1 - 2 * LEAST_SCORE)
     if matches.tiers is not None:
-        steps = np.unique(np.append(matches.tiers, 0)).searchsorted(matches.tiers)
-        scores = (scores + steps) / (steps.max() + 1)
+        named = (matches.tiers > 0).nonzero()[0]
+        tiers, steps = np.unique(matches.tiers[named], return_inverse=True)
+        scores[named] += steps + 1
+        scores /= len(tiers) + 1
     return Ranking(scores, {at: each.index(max(each)) for at, each in zip(ordinals.tolist(), passages, strict=True)})
 
 

@@ -16,7 +16,17 @@ from dmr.db.viewer import Viewer
 from dmr.search.index import MAX_IMPACT, SECONDARY, UNLISTED, filter_term
 from dmr.search.languages import list_stems
 from dmr.search.names import MAX_KEY_CHARACTERS, make_key
-from dmr.search.postings import DocumentKey, Fetched, Layout, Mask, Ordinals, Postings, fetch_postings, unpack_postings
+from dmr.search.postings import (
+    DocumentKey,
+    Fetched,
+    Layout,
+    Mask,
+    Ordinals,
+    Postings,
+    fetch_more_postings,
+    fetch_postings,
+    unpack_postings,
+)
 from dmr.search.twins import Choice, Twins
 from dmr.search.words import QueryWord
 
@@ -69,13 +79,19 @@ class Matches:
         # Comparing first is several times quicker than asking floats for their nonzero.
         return (self.scores > 0).nonzero()[0]
 
-    @property
+    @functools.cached_property
     def standings(self) -> NDArray[np.float64]:
         """The scores, raised so that a name outranks any mention, and a chosen twin any that is not."""
-        steps = 0 if self.tiers is None else self.tiers
+        if self.tiers is None and self.choice.chosen is None:
+            return self.scores
+        step = self.scores.max(initial=0) + 1
+        standings = self.scores.copy()
+        if self.tiers is not None:
+            named = (self.tiers > 0).nonzero()[0]
+            standings[named] += self.tiers[named] * step
         if self.choice.chosen is not None:
-            steps = steps + self.choice.chosen * 10
-        return self.scores if isinstance(steps, int) else self.scores + steps * (self.scores.max(initial=0) + 1)
+            np.add(standings, 10 * step, out=standings, where=self.choice.chosen)
+        return standings
 
 
 def match_documents(
@@ -86,23 +102,26 @@ def match_documents(
     *,
     marks: Sequence[int] = (),
     each_once: bool = False,
+    common: Sequence[QueryWord] = (),
 ) -> Matches:
     """`marks` are further terms that the caller will ask `Matches.having` about. They neither score nor filter.
 
-    With `each_once`, only one of a page and its twins is allowed.
+    With `each_once`, only one of a page and its twins is allowed. `common` words count like the others unless the
+    layout is large, where they are left out.
     """
-    scoring_terms = {term for word in words for term in word.terms}
+    common_terms = {term for word in common for term in word.terms} - {term for word in words for term in word.terms}
+    scoring_terms = common_terms.union(term for word in words for term in word.terms)
     alternatives = [pair for word in words for pair in word.alternatives]
     name = make_key(query) if len(query) <= MAX_KEY_CHARACTERS else None
     terms = scoring_terms.union(scope.filter_terms, marks, [UNLISTED, SECONDARY], [other for _, other in alternatives])
-    fetched = fetch_postings(connection, scope.viewer, scope.repository_id, terms, name)
+    fetched = fetch_postings(connection, scope.viewer, scope.repository_id, terms, name, common_terms)
     layout, packed = fetched.layout, fetched.terms
     if stems := [(word.required[0], stem) for word in words for stem in list_stems(word.text, fetched.languages)]:
-        packed += fetch_postings(connection, scope.viewer, scope.repository_id, {stem for _, stem in stems}).terms
+        packed += fetch_more_postings(connection, fetched.multilingual, {stem for _, stem in stems})
     postings = unpack_postings(packed, layout)
     holders = {term: postings.ordinals[span] for term, span in postings.spans.items()}
     stand_ins = _merge_alternatives(
-        postings, holders, [pair for pair in alternatives + stems if pair[1] not in scoring_terms]
+        layout, postings, holders, [pair for pair in alternatives + stems if pair[1] not in scoring_terms]
     )
 
     allowed = _mark_allowed(scope, layout, holders)
@@ -129,13 +148,13 @@ def match_documents(
 
 
 def _merge_alternatives(
-    postings: Postings, holders: dict[int, Ordinals], alternatives: Sequence[tuple[int, int]]
+    layout: Layout, postings: Postings, holders: dict[int, Ordinals], alternatives: Sequence[tuple[int, int]]
 ) -> dict[int, int]:
     """Count a document that has only another spelling as having the term. Returns the term that each stands in for."""
     stand_ins = {}
     for term, other in alternatives:
         if other in holders and other not in stand_ins:
-            is_new = ~np.isin(holders[other], holders.get(term, _NONE))
+            is_new = ~layout.mark(holders.get(term, _NONE))[holders[other]]
             postings.impacts[postings.spans[other]] *= is_new
             holders[term] = np.concatenate([holders.get(term, _NONE), holders[other][is_new]])
             stand_ins[other] = term

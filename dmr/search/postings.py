@@ -28,6 +28,8 @@ Ordinals = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 _ENTRY_BYTES = 4
+# Among more documents than this, the postings of words such as "the" are most of what a search would read.
+MANY_DOCUMENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,15 @@ class Layout:
     # Deleted documents leave unused numbers, so there can be more ordinals than documents.
     ordinal_count: int
     document_count: int
+
+    @property
+    def end_ordinals(self) -> Ordinals:
+        """Beside each repository, the ordinal after its last: [2, 3]."""
+        return np.concatenate([self.first_ordinals[1:], [self.ordinal_count]])[: len(self.first_ordinals)]
+
+    @property
+    def is_large(self) -> bool:
+        return self.document_count > MANY_DOCUMENTS
 
     def keys(self, ordinals: Ordinals) -> list[DocumentKey]:
         places = self.first_ordinals.searchsorted(ordinals, side="right") - 1
@@ -58,7 +69,7 @@ class Layout:
         return mask
 
     def mark_repositories(self, ids: Collection[int]) -> Mask:
-        sizes = np.diff(self.first_ordinals, append=self.ordinal_count)
+        sizes = self.end_ordinals - self.first_ordinals
         return np.array([each in ids for each in self.repository_ids.tolist()], dtype=np.bool_).repeat(sizes)
 
 
@@ -92,23 +103,47 @@ class Fetched(NamedTuple):
     layout: Layout
     # Those of the terms that occur, in order, so that scores are always added up alike and so are rounded alike.
     terms: list[PackedTerm]
-    # The languages that visible pages are stemmed in, besides English.
+    # The languages that visible pages are stemmed in besides English, and the repositories that have such pages.
     languages: set[str]
+    multilingual: list[int]
     # The repositories that are named as a version of another visible one, as acme/docs@v1 is.
     versions: list[int]
     # One row for each page that has the name: its repository's id, its number, and the name's tier.
     named: NDArray[np.int32]
 
 
+# One row a term, because a round trip or a row costs more than unpacking bytes does. IS TRUE keeps the test of
+# visibility a filter on one index scan for each term; without it the planner may make it a join, with a scan for each
+# repository.
+_PACKED_TERMS = """
+    unnest(%(terms)s::bigint[]) wanted, LATERAL (
+        SELECT string_agg(int8send(repository_id::bigint << 32 | length(entries)), ''), string_agg(entries, '')
+        FROM postings
+        WHERE term = wanted AND (repository_id IN (SELECT id FROM visible)) IS TRUE
+    ) found (headers, entries)
+    WHERE entries IS NOT NULL
+"""
+
+
+def fetch_more_postings(connection: Connection, ids: Collection[int], terms: Collection[int]) -> list[PackedTerm]:
+    """In those repositories alone. It does not check visibility: take the ids from a `Fetched`."""
+    query = f"WITH visible AS (SELECT unnest(%(ids)s::integer[]) AS id) SELECT wanted, found.* FROM {_PACKED_TERMS}"
+    return sorted(fetch_rows(connection, query, ids=array_literal(ids), terms=array_literal(terms)))
+
+
 def fetch_postings(
-    connection: Connection, viewer: Viewer, repository_id: int | None, terms: Collection[int], name: str | None = None
+    connection: Connection,
+    viewer: Viewer,
+    repository_id: int | None,
+    terms: Collection[int],
+    name: str | None,
+    common_terms: Collection[int] = (),
 ) -> Fetched:
-    # One statement with one row a term, because a round trip or a row costs more than unpacking bytes does. The row
-    # whose term is NULL holds all the rest. IS TRUE keeps the test of visibility a filter on one index scan for each
-    # term; without it the planner may make it a join, with a scan for each repository.
+    """Those of the terms that are also in `common_terms` are left out among more than MANY_DOCUMENTS."""
+    # The row whose term is NULL holds all the rest.
     rows = fetch_rows(
         connection,
-        """
+        f"""
         WITH visible AS MATERIALIZED (
             SELECT id, name, github_id, documents, document_numbers, stem_languages, index_version
             FROM visible_repositories(%(viewer)s)
@@ -121,31 +156,30 @@ def fetch_postings(
                    FROM page_names
                    WHERE key = %(name)s AND (repository_id IN (SELECT id FROM visible WHERE index_version > 1)) IS TRUE
                ),
-               string_agg(stem_languages, ' '),
+               string_agg(stem_languages, ' '), array_agg(id) FILTER (WHERE stem_languages IS NOT NULL),
                array_agg(id) FILTER (
                    WHERE strpos(name, '@') > 0 AND split_part(name, '@', 2) IS DISTINCT FROM github_id::text
                      AND lower(split_part(name, '@', 1)) IN (SELECT lower(name) FROM visible)
                )
         FROM visible
         UNION ALL
-        SELECT wanted, found.*, NULL, NULL
-        FROM unnest(%(terms)s::bigint[]) wanted, LATERAL (
-            SELECT string_agg(int8send(repository_id::bigint << 32 | length(entries)), ''), string_agg(entries, '')
-            FROM postings
-            WHERE term = wanted AND (repository_id IN (SELECT id FROM visible)) IS TRUE
-        ) found (headers, entries)
-        WHERE entries IS NOT NULL
+        SELECT wanted, found.*, NULL, NULL, NULL
+        FROM {_PACKED_TERMS}
+          AND (wanted <> ALL(%(common)s::bigint[]) OR (SELECT sum(documents) FROM visible) <= %(many)s)
         """,
         viewer=viewer.id,
         repository_id=repository_id,
         terms=array_literal(terms),
         name=name,
+        common=array_literal(common_terms),
+        many=MANY_DOCUMENTS,
     )
-    _, repositories, named, languages, versions = next(row for row in rows if row[0] is None)
+    _, repositories, named, languages, multilingual, versions = next(row for row in rows if row[0] is None)
     return Fetched(
         lay_out(repositories or b""),
         sorted([row[:3] for row in rows if row[0] is not None]),
         set((languages or "").split()),
+        multilingual or [],
         versions or [],
         np.frombuffer(named or b"", dtype=">i4").reshape(-1, 3),
     )

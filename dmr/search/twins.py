@@ -58,7 +58,10 @@ class Twins:
         if not (is_filtered or versions or any(map(self._leans_secondary, holders))):
             return Choice(~self._secondary)
         variants = self._load_variants()
-        language = _find_language(variants, holders[1:])
+        is_variant = self._layout.mark(np.array(list(variants), dtype=np.intp))
+        # Only the pages with twins matter, and a common word has many thousands of others.
+        among_variants = [set(ordinals[is_variant[ordinals]].tolist()) for ordinals in holders]
+        language = _find_language(variants, among_variants[1:])
 
         def rank(ordinal: int) -> tuple[int, int]:
             """For each of language and version: 0 for the query's, 1 for the default, and 2 for any other."""
@@ -73,9 +76,8 @@ class Twins:
         for ordinal in candidates:
             if is_filtered or 2 not in rank(ordinal):
                 best.setdefault(variants[ordinal][:2], ordinal)
-        for ordinals in holders:
-            held = set(ordinals.tolist())
-            if held <= variants.keys() and held.isdisjoint(best.values()):
+        for ordinals, held in zip(holders, among_variants, strict=True):
+            if len(held) == len(ordinals) and held.isdisjoint(best.values()):
                 best |= {variants[each][:2]: each for each in reversed(candidates) if each in held}
         chosen = ~self._secondary
         chosen[list(variants)] = False
@@ -130,13 +132,12 @@ class Twins:
         return variants
 
 
-def _find_language(variants: dict[int, _Variant], holders: Sequence[Ordinals]) -> str | None:
+def _find_language(variants: dict[int, _Variant], held: Sequence[set[int]]) -> str | None:
     """The translation that most of the words belong to, if more do than belong to the default language."""
     pages: dict[str | None, set[int]] = defaultdict(set)
     for ordinal, variant in variants.items():
         pages[variant.translation].add(ordinal)
     default = pages.pop(None, set())
-    held = [set(ordinals.tolist()) for ordinals in holders]
 
     def count_votes(own: set[int]) -> tuple[int, float]:
         shares = [(len(each & own) / len(own), len(each & default) / max(len(default), 1)) for each in held]

@@ -10,8 +10,9 @@ from dmr.foundation.errors import InvalidArgument
 from dmr.search.best_passage import score_passages
 from dmr.search.hits import Hit, load_hits, take_best
 from dmr.search.matching import Matches, Scope, match_documents
-from dmr.search.postings import Ordinals
+from dmr.search.postings import Layout, Ordinals, fetch_more_postings, unpack_postings
 from dmr.search.spelling import correct_query
+from dmr.search.stop_words import is_question, without_stop_words
 from dmr.search.words import QueryWord, parse_query
 
 MAX_QUERY_CHARACTERS = 256
@@ -46,28 +47,59 @@ def parse_words(query: str) -> list[QueryWord]:
 
 def search_words(connection: Connection, scope: Scope, query: str, *, limit: int, offset: int = 0) -> WordResults:
     words = parse_words(query)
-    matches = match_documents(connection, scope, query, words)
+    telling = without_stop_words(words) if is_question(words) else words
+    common = [word for word in words if word not in telling]
+    matches = match_documents(connection, scope, query, telling, common=common)
+    # In a large layout the common words are looked for only where all the others are, and do not make a page close.
+    counted = telling if matches.layout.is_large else words
     # By word: the documents that have it.
-    holders = [matches.having(word.required) for word in words]
+    holders = [matches.having(word.required) for word in counted]
     # By ordinal: how many of the words the document has.
     words_held = np.bincount(np.concatenate(holders), minlength=len(matches.scores))
-    ordinals, standings = (words_held == len(words)).nonzero()[0], matches.standings
+    ordinals = (words_held == len(counted)).nonzero()[0]
+    if len(ordinals) and len(counted) < len(words):
+        counted, holders = [*counted, *common], [*holders, *_find_among(connection, matches.layout, ordinals, common)]
+        words_held = np.bincount(np.concatenate(holders), minlength=len(matches.scores))
+        ordinals = ordinals[words_held[ordinals] == len(words)]
     if len(ordinals):
         return WordResults(
-            words, _load(connection, scope, matches, standings, ordinals, limit, offset), matches, ordinals, [], []
+            words,
+            _load(connection, scope, matches, matches.standings, ordinals, limit, offset),
+            matches,
+            ordinals,
+            [],
+            [],
         )
 
     # If no document has even one whole word, those with a part of one (`idle` of `idle_time`) will do.
-    candidates = (words_held if words_held.any() else matches.scores).nonzero()[0]
+    candidates = _list_candidates(words_held) if words_held.any() else matches.matching
     # Each word held adds more than the highest score, so the score only breaks ties.
-    closeness = standings + words_held * (standings.max(initial=0) + 1)
+    closeness, standings = np.zeros(len(matches.scores)), matches.standings[candidates]
+    closeness[candidates] = standings + words_held[candidates] * (standings.max(initial=0) + 1)
     closest = _load(connection, scope, matches, closeness, candidates, MAX_CLOSEST)
-    lacking = [word.text for word, held in zip(words, holders, strict=True) if not len(held)]
+    lacking = [word for word, held in zip(counted, holders, strict=True) if not len(held)]
     if not lacking:
         [first] = take_best(connection, matches.layout, closeness, candidates, 1)
-        lacking = [word.text for word, held in zip(words, holders, strict=True) if first not in held]
-    suggestion = correct_query(connection, scope, query, words, matches)
-    return WordResults(words, [], matches, ordinals, closest, lacking, suggestion)
+        lacking = [word for word, held in zip(counted, holders, strict=True) if first not in held]
+    suggestion = correct_query(connection, scope, query, telling if matches.layout.is_large else words, matches)
+    return WordResults(words, [], matches, ordinals, closest, [x.text for x in words if x in lacking], suggestion)
+
+
+def _find_among(connection: Connection, layout: Layout, ordinals: Ordinals, words: list[QueryWord]) -> list[Ordinals]:
+    """By word: those of the documents that have it. Each word must be one term."""
+    ids = {repository_id for repository_id, _ in layout.keys(ordinals)}
+    postings = unpack_postings(fetch_more_postings(connection, ids, [word.required[0] for word in words]), layout)
+    found = (postings.ordinals[postings.spans.get(word.required[0], slice(0))] for word in words)
+    is_wanted = layout.mark(ordinals)
+    return [each[is_wanted[each]] for each in found]
+
+
+def _list_candidates(words_held: NDArray[np.intp]) -> Ordinals:
+    """The documents with the most words, or with fewer until there are enough."""
+    least = int(words_held.max())
+    while len(found := (words_held >= least).nonzero()[0]) < MAX_CLOSEST and least > 1:
+        least -= 1
+    return found
 
 
 def browse(connection: Connection, scope: Scope, *, limit: int, offset: int) -> WordResults:

@@ -1,8 +1,11 @@
 """Names, typos, twins, ties and questions with no answer, through the tools and the portal."""
 
+import random
+
 import pytest
 from playwright.sync_api import expect
 
+from dmr.search import postings
 from tests.support.portal import signed_in
 
 SETTINGS = (
@@ -139,3 +142,20 @@ def test_the_box_offers_names_that_the_keyboard_can_choose(site, serve, page):
     for key in ("ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(page).to_have_url(f"{site.settings.origin}/acme/docs/settings#minimumreleaseageexclude")
+
+
+def test_among_many_pages_common_words_are_fetched_last_and_every_total_stays_exact(site, monkeypatch):
+    chance = random.Random(1)
+    vocabulary = ["how", "the", "to", "rotate", "keys", "doors", "locks"]
+    for name in ("acme/docs", "acme/more"):
+        site.add({f"{n}.md": " ".join(chance.sample(vocabulary, chance.randint(1, 5))) for n in range(15)}, name)
+    queries = [" ".join(chance.sample([*vocabulary, "why", "zebra"], chance.randint(4, 5))) for _ in range(40)]
+
+    def search(query):
+        found = site.call("search_documents", query=query, limit=20)
+        hits = {(hit["repository"], hit["path"]) for hit in found["hits"]}
+        return found["total"], hits, bool(found.get("closest")), "zebra" in found.get("unmatchedWords", ())
+
+    expected = list(map(search, queries))
+    monkeypatch.setattr(postings, "MANY_DOCUMENTS", 0)
+    assert list(map(search, queries)) == expected and any(total for total, *_ in expected)
