@@ -50,7 +50,8 @@ class Resolver:
         self.routes = routes
         self._root = root
         self._pages = {_compose(route): path for path, route in routes.items()}
-        self._pages |= {_compose(path): path for path in routes} | {path: path for path in routes}
+        self._pages |= {_compose(path): path for path in routes if not path.isascii()}
+        self._pages.update(zip(routes, routes, strict=True))
         self._folders = _list_folders(routes)
         self._images = {_compose(path): path for path in images}
         self._files = None if files is None else {*files, *_list_folders(files)}
@@ -269,7 +270,8 @@ class Resolver:
 
     @functools.cached_property
     def _translated_stems(self) -> dict[str, list[str]]:
-        return _group((stem, page) for page in self.routes if (stem := find_stem(page)) != without_extension(page))
+        dotted = (page for page in self.routes if page.count(".") > 1)
+        return _group((stem, page) for page in dotted if (stem := find_stem(page)) != without_extension(page))
 
     @functools.cached_property
     def _names(self) -> dict[str, list[str]]:

@@ -25,8 +25,9 @@ from dmr.search.spaces import in_space
 COUNTED_SHARE = 0.6
 # The count is kept in one byte, whose highest value marks a passage that is not allowed.
 _NOT_ALLOWED = 255
-# It leaves this many passages, whose bits the second pass weighs by the question's own numbers.
-WEIGHED_PASSAGES = 1500
+# It leaves this many passages and this share of all, whose bits the second pass weighs by the question's own numbers.
+WEIGHED_PASSAGES = 600
+WEIGHED_SHARE = 0.004
 UNUSED_SECONDS = 3600
 
 # bit_send begins with four bytes of length.
@@ -103,8 +104,8 @@ def shortlist(searched: Sequence[Searched], question: NDArray[np.float32], count
     """
     differing = _count_differing(searched, question)
     # All that tie with the last are kept, so that the order of syncing decides nothing.
-    limits = range(_NOT_ALLOWED - 1)
-    most = bisect.bisect_left(limits, WEIGHED_PASSAGES, key=lambda limit: int(np.count_nonzero(differing <= limit)))
+    limits, weighed = range(_NOT_ALLOWED - 1), WEIGHED_PASSAGES + int(len(differing) * WEIGHED_SHARE)
+    most = bisect.bisect_left(limits, weighed, key=lambda limit: int(np.count_nonzero(differing <= limit)))
     near = (differing <= most).nonzero()[0]
 
     starts = np.cumsum([0, *(sketch.places.shape[1] for sketch, _ in searched)])

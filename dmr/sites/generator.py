@@ -67,7 +67,7 @@ def list_subfolders(pages: Sequence[str], folder: str) -> list[str]:
 def list_labels(pages: Pages) -> dict[str, list[tuple[str, str]]]:
     """For each name that a link may use anywhere in its site: the pages that define it, with the anchor in each."""
     labels: dict[str, list[tuple[str, str]]] = {}
-    for path, page in sorted(pages.items()):
+    for path, page in sorted(each for each in pages.items() if each[1].facts):
         for name, anchor in page.facts.get("labels", {}).items():
             labels.setdefault(name, []).append((path, anchor))
         if uid := page.text("uid"):

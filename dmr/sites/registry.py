@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dmr.foundation.errors import InvalidArgument
+from dmr.pages.file_names import is_page_name
 from dmr.pages.files import Files, FindFile, ReadFile
 from dmr.pages.includes import Form
 from dmr.pages.site import Site
@@ -43,7 +44,9 @@ class Detected(NamedTuple):
 
 def list_configs(paths: Iterable[str]) -> list[str]:
     """The paths that may configure a site, outermost first."""
-    found = (path for path in paths if path.isprintable() and _ANY_MARKER.search(path))
+    # Most paths are pages, and the one page that configures a site is SUMMARY.md.
+    others = (path for path in paths if not is_page_name(path) or path.endswith("SUMMARY.md"))
+    found = (path for path in others if path.isprintable() and _ANY_MARKER.search(path))
     return sorted(found, key=lambda path: (path.count("/"), path))[:MAX_CONFIGS]
 
 

@@ -54,6 +54,8 @@ class Comparison:
         self._unchanged: set[str] = set()
         self._keeping_pages: set[str] = set()
         self._images: set[str] = set()
+        # By each site's identity, since a site holds lists and so has no hash.
+        self._site_digests: dict[int, str | None] = {}
         self._first_problem = ""
         self._bytes = 0
 
@@ -69,6 +71,7 @@ class Comparison:
             layout.notes[OWN_SETTINGS_FILE] = f"It has no say in {', '.join(self._own.ignored)}, which is ignored."
         with files.reading_configuration():
             layout.detect_sites(self._sandbox, list(self._listing), paths, files)
+        self._site_digests = {id(site): digest_site(site) for site in layout.sites}
         self._compile(self._find_changed(paths), progress)
         for path, problem in selection.skipped.items():
             self._add(FileRecord(path, "", skipped=True, problem=problem))
@@ -137,10 +140,10 @@ class Comparison:
         ):
             return False
         depends_on = dict(stored.depends_on or {})
-        site = find_site(self.layout.sites, path, docs_folder)
-        if depends_on.pop(SITE, None) != digest_site(site) and not find_image_type(path):
+        site = find_site(self.layout.sites, path, docs_folder) if self.layout.sites else None
+        if depends_on.pop(SITE, None) != (site and self._site_digests.get(id(site))) and not find_image_type(path):
             return False
-        return all(self.files.look_up(key) == known for key, known in depends_on.items())
+        return not depends_on or all(self.files.look_up(key) == known for key, known in depends_on.items())
 
     def _compile(self, paths: list[str], progress: Progress) -> None:
         compiler = Compiler(self._sandbox, self._changes.docs_folder, self.layout.sites, self.files)

@@ -25,6 +25,8 @@ def describe_left_out(listing: Iterable[str], used: Collection[str], rules: Rule
     outside: list[str] = []
     unread: list[str] = []
     for path in listing:
+        if path in used:
+            continue
         stem, extension = posixpath.splitext(posixpath.basename(path).lower())
         is_inside = path.startswith(prefix) and rules.includes(path)
         is_unread = extension in _UNREAD_FORMATS or (
@@ -35,13 +37,7 @@ def describe_left_out(listing: Iterable[str], used: Collection[str], rules: Rule
             and "/_" not in path
         )
         is_missed = is_unread or (is_page_name(path) and not is_inside)
-        if (
-            is_missed
-            and path not in used
-            and path.isprintable()
-            and "/." not in f"/{path}"
-            and not rules.excludes(path)
-        ):
+        if is_missed and path.isprintable() and "/." not in f"/{path}" and not rules.excludes(path):
             (unread if is_unread else outside).append(path)
     where, setting = (
         ("not included", "Add them to --include") if rules.include else (f"outside {prefix}", "Set --docs .")

@@ -56,7 +56,10 @@ class Publication:
         self._stored = stored
         self._changes = changes
         self._index = IndexWriter(connection, repository_id)
-        self._routes = assign_routes(list(changes.pages))
+        if changes.pages.keys() == stored.pages.keys() and changes.listing is not None:
+            self._routes = {path: page.route for path, page in stored.pages.items()}
+        else:
+            self._routes = assign_routes(list(changes.pages))
         self.numbers = _assign_numbers(list(changes.pages), stored)
         self._now: datetime = fetch_value(connection, "SELECT now()")
         # Of each page that is replaced: a digest of its content, and when that last changed.

@@ -78,7 +78,7 @@ def _spell(path: str) -> str:
 
 
 def _may_give_pages(path: str) -> bool:
-    return find_format(path) is not None
+    return is_page_name(path) or find_format(path) is not None
 
 
 def _find_docs_folder(listing: Mapping[str, str | None], rules: Rules, last_folder: str | None) -> str:

@@ -42,14 +42,19 @@ def load_stored(connection: Connection, repository_id: int) -> Stored:
     )
     pages = fetch_rows(
         connection,
-        "SELECT path, number, file, route, images, title, facts FROM documents WHERE repository_id = %(id)s",
+        # Most pages have no facts, and NULL is quicker to read than JSON.
+        """
+        SELECT path, number, file, route, images, title, nullif(facts::text, '{}')::json
+        FROM documents
+        WHERE repository_id = %(id)s
+        """,
         id=repository_id,
     )
     kept = fetch_rows(connection, "SELECT path, hash FROM kept_files WHERE repository_id = %(id)s", id=repository_id)
     return Stored(
         folder,
         {path: KnownFile(*rest) for path, *rest in files},
-        {path: KnownPage(*rest) for path, *rest in pages},
+        {row[0]: KnownPage._make((*row[1:-1], row[-1] or {})) for row in pages},
         dict(kept),
         load_layout(connection, repository_id),
     )
