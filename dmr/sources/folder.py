@@ -39,6 +39,9 @@ class FolderSource:
                     stamp ^= hash((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
         return stamp
 
+    def list_edited(self, since: str) -> None:
+        """A folder has no commits."""
+
     def prefetch(self, paths: Collection[str]) -> None:
         """The files are at hand."""
 

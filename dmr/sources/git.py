@@ -79,6 +79,7 @@ class GitSource:
         self._budget = budget
         self._tip = ObjectID(b"")
         self._commit = Commit()
+        self._listing: dict[str, str | None] = {}
         self._blobs: dict[str, ObjectID] = {}
         self._walked: dict[ObjectID, ShaFile] = {}
 
@@ -95,6 +96,30 @@ class GitSource:
         return self._tip.decode()
 
     def list_files(self) -> dict[str, str | None]:
+        self._listing = self._listing or self._walk()
+        return self._listing
+
+    def list_edited(self, since: str) -> list[str] | None:
+        if not (self.list_files() and isinstance(older := self._objects.find(ObjectID(since.encode())), Commit)):
+            return None
+        edited, pairs = [], [("", older.tree, self._commit.tree)]
+        while pairs:
+            folder, *shas = pairs.pop()
+            old, new = map(self._objects.find, shas)
+            if not (isinstance(old, Tree) and isinstance(new, Tree) and len(old) == len(new)):
+                return None
+            for (old_name, old_mode, old_sha), (name, mode, sha) in zip(old.iteritems(), new.iteritems(), strict=True):
+                if (old_name, old_mode) != (name, mode):
+                    return None
+                path = folder + name.decode(errors="surrogateescape")
+                if sha != old_sha and stat.S_ISDIR(mode):
+                    pairs.append((f"{path}/", old_sha, sha))
+                elif sha != old_sha:
+                    edited.append(path)
+            self._budget.check()
+        return edited
+
+    def _walk(self) -> dict[str, str | None]:
         self._objects.fetch_trees(self._tip)
         commit = self._objects.get(self._tip)
         while isinstance(commit, Tag):

@@ -30,6 +30,9 @@ class Source(Protocol):
     def list_files(self) -> dict[str, str | None]:
         """Every file's path, with the reason when it cannot be read."""
 
+    def list_edited(self, since: str) -> list[str] | None:
+        """The files whose content differs from that commit's. None if a file came or went, or that is not known."""
+
     def prefetch(self, paths: Collection[str]) -> None: ...
 
     def hash(self, path: str) -> str: ...

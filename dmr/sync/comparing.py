@@ -1,7 +1,7 @@
 """Finds what differs between a source and the last sync, and compiles it. It holds no connection."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from dmr.formats import find_format
 from dmr.foundation.errors import InvalidArgument, NothingToRead, SourceError
@@ -27,6 +27,18 @@ from dmr.workspace.repositories import ManagedRepository
 Progress = Callable[[int, int], None]
 
 
+def fetch_own_settings(source: Source, listing: Mapping[str, str | None], sandbox: Sandbox) -> OwnSettings:
+    """Raises SourceError."""
+    if OWN_SETTINGS_FILE not in listing:
+        return OwnSettings()
+    try:
+        if problem := listing[OWN_SETTINGS_FILE]:
+            raise InvalidArgument(problem)
+        return sandbox.run(read_own_settings, source.read(OWN_SETTINGS_FILE), seconds=seconds_for(0))
+    except (InvalidArgument, JobFailed) as error:
+        raise SourceError(f"{OWN_SETTINGS_FILE}: {error}") from error
+
+
 class Comparison:
     def __init__(
         self,
@@ -40,7 +52,7 @@ class Comparison:
         """Raises SourceError."""
         self._listing = source.list_files()
         self._sandbox = sandbox
-        self._own = self._read_own_settings(source)
+        self._own = fetch_own_settings(source, self._listing, sandbox)
         self.rules = Rules(repository, self._own)
         self._repository = repository
         self.files = SourceFiles(source, self._listing, self.rules, stored, budget, changes)
@@ -90,16 +102,6 @@ class Comparison:
         layout.left_out = describe_left_out(self._listing, used, self.rules, changes.docs_folder)
         with files.reading_configuration():
             layout.arrange(self._sandbox, pages, changes.docs_folder, files, files.look_up)
-
-    def _read_own_settings(self, source: Source) -> OwnSettings:
-        if OWN_SETTINGS_FILE not in self._listing:
-            return OwnSettings()
-        try:
-            if problem := self._listing[OWN_SETTINGS_FILE]:
-                raise InvalidArgument(problem)
-            return self._sandbox.run(read_own_settings, source.read(OWN_SETTINGS_FILE), seconds=seconds_for(0))
-        except (InvalidArgument, JobFailed) as error:
-            raise SourceError(f"{OWN_SETTINGS_FILE}: {error}") from error
 
     def _may_be_read(self, path: str) -> bool:
         """A symbolic link is a page if it leads to a file that an include could read."""

@@ -20,7 +20,7 @@ from dmr.sync.changes import Changes
 from dmr.sync.layout import Layout
 
 BATCH_PAGES = 1000
-_COLUMNS = {
+LINK_COLUMNS = {
     "repository_id": "int4",
     "number": "int4",
     "targets": "jsonb",
@@ -62,7 +62,7 @@ class Linking:
             rows = fetch_rows(self._connection, f"SELECT number, path, links FROM documents {wanted}", **batch)
             resolved = list(self._resolve(rows, resolver))
             execute(self._connection, f"DELETE FROM page_links {wanted}", **batch)
-            copy_rows(self._connection, "page_links", _COLUMNS, resolved)
+            copy_rows(self._connection, "page_links", LINK_COLUMNS, resolved)
         return digest
 
     def _list_outdated(self) -> list[int]:

@@ -83,7 +83,7 @@ class Publication:
 
     def _remove_outdated(self) -> int:
         numbers = [self._stored.pages[path].number for path in self._changes.outdated_pages]
-        if numbers and len(numbers) == len(self._stored.pages):
+        if numbers and self._stored.is_whole and len(numbers) == len(self._stored.pages):
             self._index.clear()
         passages = 0
         for start in range(0, len(numbers), BATCH_PAGES):

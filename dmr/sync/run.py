@@ -16,6 +16,7 @@ from dmr.foundation.sandbox import Sandbox
 from dmr.foundation.settings import Settings
 from dmr.pages.page import COMPILER_VERSION
 from dmr.sources.budget import Budget
+from dmr.sources.source import Source
 from dmr.sync.changes import Changes
 from dmr.sync.comparing import Comparison, Progress
 from dmr.sync.dating import date_pages
@@ -26,6 +27,8 @@ from dmr.sync.opening import open_source
 from dmr.sync.publish import Publication, remove_unneeded_kept_files
 from dmr.sync.recompiling import Recompilation
 from dmr.sync.removals import record_removals
+from dmr.sync.rewording import MAX_REWORDED_FILES, Rewording
+from dmr.sync.source_files import SourceFiles
 from dmr.sync.state import store_progress
 from dmr.sync.stored import Stored, find_trees, load_stored
 from dmr.sync.summary import recount_embedded, summarise
@@ -159,6 +162,8 @@ class Sync:
                 commit = source.find_commit()
                 if commit and self._fingerprint(commit) == self._claim.state.fingerprint:
                     return self._finish_unchanged(commit)
+                if commit and (outcome := self._reword(source, commit)):
+                    return outcome
                 stored = self._load_stored()
                 comparison = Comparison(source, repository, stored, budget, self._sandbox, changes)
                 comparison.fill_changes(progress)
@@ -172,14 +177,36 @@ class Sync:
                 self._store_trees(connection, trees)
                 record_removals(connection, repository, comparison.rules, stored, changes, commit)
                 self._record_success(connection, commit, self._publish(connection, stored, changes, comparison.layout))
-            try:
-                date_pages(database, repository.id, source, comparison.files.follow_links, is_first=not stored.pages)
-            except Exception as error:  # The pages are published, whatever is wrong with the history.
-                log_failure("sync.dating.failed", error, repository=repository.name)
+            self._date_pages(source, comparison.files, is_first=not stored.pages)
         self._tidy(changes.count)
         removed = len(stored.pages.keys() - changes.pages.keys())
         changed = len(changes.pages) - len(stored.pages) + len(changes.outdated_pages)
         return Outcome(changed, removed)
+
+    def _reword(self, source: Source, commit: str) -> Outcome | None:
+        """None when the sync must go the long way."""
+        last = self._claim.state.commit
+        has_same_settings = last and self._fingerprint(last) == self._claim.state.fingerprint
+        paths = source.list_edited(last) if last and has_same_settings else None
+        if not paths or len(paths) > MAX_REWORDED_FILES:
+            return None
+        with closing(Changes()) as changes:
+            rewording = Rewording(self._database, self._repository, paths, self._budget, changes)
+            if not (files := rewording.fill_changes(source, self._sandbox)):
+                return None
+            trees = source.export_trees()
+            with _publishing, self._database.write(seconds=self._settings.sync_timeout_seconds) as connection:
+                self._store_trees(connection, trees)
+                rewording.publish(connection)
+                self._record_success(connection, commit, None)
+        self._date_pages(source, files, is_first=False)
+        return Outcome(changed=len(paths))
+
+    def _date_pages(self, source: Source, files: SourceFiles, *, is_first: bool) -> None:
+        try:
+            date_pages(self._database, self._repository.id, source, files.follow_links, is_first=is_first)
+        except Exception as error:  # The pages are published, whatever is wrong with the history.
+            log_failure("sync.dating.failed", error, repository=self._repository.name)
 
     def _finish_unchanged(self, commit: str | None) -> Outcome:
         with self._database.write() as connection:

@@ -31,24 +31,26 @@ class Stored:
     pages: dict[str, KnownPage]
     kept_hashes: dict[str, str]
     layout: Layout
+    # False when `files` and `pages` hold only some of them.
+    is_whole: bool = True
 
 
-def load_stored(connection: Connection, repository_id: int) -> Stored:
+def load_stored(connection: Connection, repository_id: int, only: list[str] | None = None) -> Stored:
+    """`only` has the paths of the files and pages to load."""
+    wanted = "WHERE repository_id = %(id)s" + ("" if only is None else " AND path = ANY(%(only)s)")
     folder = fetch_value(connection, "SELECT docs_folder FROM repositories WHERE id = %(id)s", id=repository_id)
     files = fetch_rows(
         connection,
-        "SELECT path, hash, bytes, depends_on, skipped, problem FROM files WHERE repository_id = %(id)s",
+        f"SELECT path, hash, bytes, depends_on, skipped, problem FROM files {wanted}",
         id=repository_id,
+        only=only,
     )
     pages = fetch_rows(
         connection,
         # Most pages have no facts, and NULL is quicker to read than JSON.
-        """
-        SELECT path, number, file, route, images, title, nullif(facts::text, '{}')::json
-        FROM documents
-        WHERE repository_id = %(id)s
-        """,
+        f"SELECT path, number, file, route, images, title, nullif(facts::text, '{{}}')::json FROM documents {wanted}",
         id=repository_id,
+        only=only,
     )
     kept = fetch_rows(connection, "SELECT path, hash FROM kept_files WHERE repository_id = %(id)s", id=repository_id)
     return Stored(
@@ -57,6 +59,7 @@ def load_stored(connection: Connection, repository_id: int) -> Stored:
         {row[0]: KnownPage._make((*row[1:-1], row[-1] or {})) for row in pages},
         dict(kept),
         load_layout(connection, repository_id),
+        is_whole=only is None,
     )
 
 
