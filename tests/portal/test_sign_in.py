@@ -61,6 +61,7 @@ def test_an_invitation_works_once_and_a_reset_expires(site):
 
 
 def test_every_unsafe_route_needs_a_csrf_token(site):
+    site.switch("feedback")
     admin = signed_in(site, admin=True)
     site.switch("oauth")
     for endpoint, method, path in list_routes(site.app):
