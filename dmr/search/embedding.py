@@ -143,17 +143,21 @@ class Embedding:
         return {}
 
     def _plan(self, connection: Connection, repository: _Unfinished) -> list[uuid.UUID]:
-        """Each page's first passage first, which gives most of the gain, and default pages before their twins.
+        """Default pages before their twins, and the openings of sections first, which give most of the gain.
 
         Among equals the order is random, so that several workers seldom embed the same text.
         """
         query = f"""
-            SELECT p.hash
-            FROM {_PASSAGES}
-            WHERE p.repository_id = %(id)s AND {_IS_READABLE}
-              AND (SELECT true FROM {{space}} WHERE hash = p.hash) IS NULL
-            GROUP BY p.hash
-            ORDER BY bool_and(n.tree <> '' OR NOT n.is_listed) IS TRUE, min(p.position), random()
+            SELECT hash
+            FROM (
+                SELECT p.hash, p.position, (n.tree <> '' OR NOT n.is_listed) IS TRUE AS is_secondary,
+                       p.position > min(p.position) OVER (PARTITION BY p.number, p.anchor) AS continues
+                FROM {_PASSAGES}
+                WHERE p.repository_id = %(id)s AND {_IS_READABLE}
+            ) p
+            WHERE (SELECT true FROM {{space}} WHERE hash = p.hash) IS NULL
+            GROUP BY hash
+            ORDER BY bool_and(is_secondary), bool_and(continues), min(position), random()
             LIMIT %(count)s
         """
         asked = {"id": repository.id, "count": PLANNED_PASSAGES, "multilingual": self._embedder.load().is_multilingual}

@@ -28,8 +28,8 @@ KEYWORD_SHARE = 0.48
 NEAREST_SHARES = (0.26, 0.14, 0.12)
 # Of the keywords' share, this part is for the whole page and the rest for its best passage.
 WHOLE_PAGE_PART = 2 / 3
-# A page with no vectors yet is taken to be this near for each unit of its keyword score.
-ASSUMED_NEARNESS = 0.5
+# A passage with no vector yet is taken to be this near for each unit of its page's keyword score.
+ASSUMED_NEARNESS = 0.4
 DEPRECATED_FACTOR = 0.8
 # The pages that are no contenders follow them in the order of their keywords, with scores below this.
 LEAST_SCORE = 0.0004
@@ -112,12 +112,10 @@ def _add_meaning(
         found[ordinal].append((position, (similarity - floor) / span))
     parts = []
     for ordinal, score, by_position in zip(ordinals.tolist(), keyword.tolist(), passages, strict=True):
-        nearnesses = [nearness for _, nearness in found[ordinal]]
-        if not nearest.reach.searched[ordinal]:
-            nearnesses = [ASSUMED_NEARNESS * score] * len(by_position)
-        # A missing nearness counts as 0. But a page of one passage counts that one twice, and a page whose later
-        # passages still lack vectors is judged by those that it has.
-        nearnesses *= len(NEAREST_SHARES) if nearest.reach.unfinished[ordinal] else 2 if len(by_position) == 1 else 1
+        assumed = [ASSUMED_NEARNESS * score] * nearest.reach.count_unembedded(ordinal, len(by_position))
+        # A passage that is not among the nearest counts as 0, but a page of one passage counts that one twice.
+        nearnesses = sorted([nearness for _, nearness in found[ordinal]] + assumed, reverse=True)
+        nearnesses *= 2 if len(by_position) == 1 else 1
         parts.append(sum(share * nearness for share, nearness in zip(NEAREST_SHARES, nearnesses, strict=False)))
         for position, nearness in found[ordinal]:
             by_position[position] += nearness * top_passage

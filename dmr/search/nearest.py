@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from dmr.db.queries import Connection, array_literal, fetch_rows, fetch_value
 from dmr.search.embedder import Vectors
 from dmr.search.postings import Layout, Mask, Ordinals
-from dmr.search.sketches import Searched, get_sketch, shortlist
+from dmr.search.sketches import Searched, Sketch, get_sketch, shortlist
 from dmr.search.spaces import in_space, vector_literal
 
 # Both are counted by text: one that many pages repeat counts once, and is credited to them all.
@@ -16,14 +16,14 @@ NEAREST_PASSAGES = 150
 COMPARED_PASSAGES = 200
 # Among more passages, more have bits that look near by chance. So one more is compared for each this many.
 PASSAGES_FOR_ONE_MORE = 3000
-# A repository is searched by meaning once this share of its pages' first passages is embedded, so that an edit does not
-# turn that off. With this share of all its passages it counts as whole.
-READY_SHARE = 0.9
-IS_READY = f"r.embedded_passages >= least(r.passages, r.primary_pages) * {READY_SHARE}"
+# A repository is searched by meaning once this share of its passages is embedded, or this many for each page.
+READY_SHARE = 0.4
+READY_PER_PAGE = 4
+IS_READY = f"r.embedded_passages >= least(r.passages * {READY_SHARE}, r.primary_pages * {READY_PER_PAGE})"
 
 _READY = f"""
     SELECT r.id, coalesce(s.stamp, concat(r.vector_space, r.synced_at, r.embedded_passages)),
-           r.embedded_passages < r.passages * {READY_SHARE}
+           r.embedded_passages < r.passages
     FROM repositories r
     LEFT JOIN sketches s ON s.repository_id = r.id AND s.space = r.vector_space
     WHERE (r.id IN (SELECT unnest(%(ids)s::integer[]))) IS TRUE AND r.vector_space = %(space)s AND {IS_READY}
@@ -53,12 +53,20 @@ _COMPARED = np.dtype([("place", ">i4"), ("distance", ">f4")])
 class Reach:
     """What can be searched by meaning."""
 
-    # The allowed documents that can, and those whose later passages still lack vectors.
+    # The allowed documents that can.
     searched: Mask
-    unfinished: Mask
+    # For each repository that is still being embedded: its ordinals, and its sketch.
+    unfinished: list[tuple[range, Sketch]]
     sketches: list[Searched]
     # Beside each sketch, its repository's index in the layout.
     places: NDArray[np.intp]
+
+    def count_unembedded(self, ordinal: int, passages: int) -> int:
+        """How many of a document's passages have no vector yet."""
+        for ordinals, sketch in self.unfinished:
+            if ordinal in ordinals:
+                return max(passages - int(np.count_nonzero(sketch.places[0] == ordinal - ordinals.start)), 0)
+        return 0 if self.searched[ordinal] else passages
 
 
 @dataclass(frozen=True)
@@ -90,7 +98,8 @@ def find_reach(connection: Connection, layout: Layout, allowed: Mask | None, spa
         Searched(sketch, barred[first:end].take(sketch.places[0], mode="clip") if is_partial else None)
         for sketch, first, end, is_partial in zip(by_id.values(), firsts, ends, has_barred, strict=True)
     ]
-    unfinished = layout.mark_repositories({each for each, _, is_unfinished in ready if is_unfinished})
+    ids = {each for each, _, is_unfinished in ready if is_unfinished}
+    unfinished = [(range(firsts[at], ends[at]), by_id[each]) for at, each in enumerate(by_id) if each in ids]
     return Reach(searched, unfinished, sketches, places)
 
 

@@ -147,3 +147,14 @@ def test_meaning_decides_whether_a_question_has_an_answer(site):
     site.embed()
     questions = ("Why won't the engine of my car start when it is cold?", "How do I shard a MongoDB collection?")
     assert [site.call("search_docs", query=each)["confident"] for each in questions] == [True, False]
+
+
+def test_a_passage_that_still_waits_for_its_vector_is_judged_by_its_keywords(site):
+    filler = "Some other matter entirely. " * 40
+    long = f"# Manual\n\n{filler}\n\n{filler}\n\nTo drain the radiator, open its valve. Drain the radiator yearly."
+    site.add({"manual.md": long} | {f"{n}.md": f"A radiator of kind {n}." for n in range(31)})
+    Embedding(site.database, site.services.embedder).step()
+    [(space,)] = site.sql("SELECT vector_space FROM repositories")
+    assert site.sql(f"SELECT max(position) FROM passages JOIN {space} USING (hash)") == [(0,)]
+    mode, paths = site.ask("how do I drain the radiator")
+    assert (mode, paths[0]) == ("hybrid", "acme/docs/manual.md")
