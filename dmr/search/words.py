@@ -25,7 +25,7 @@ from dmr.search import forms
 
 # For each of this module's five caches. Callers choose the text, and one word can give thousands of terms, so a limit
 # on the number of entries would not limit the memory.
-MAX_CACHE_BYTES = 20_000_000
+MAX_CACHE_BYTES = 12_000_000
 # Longer words seldom recur, and would only push out those that do.
 MAX_CACHED_WORD_CHARACTERS = 80
 # What an entry costs beyond its key and its value's content: a place in the dict, and the value's object header.

@@ -35,7 +35,7 @@ from dmr.sync.summary import recount_embedded, summarise
 from dmr.workspace.repositories import note_synced
 
 TIDY_AFTER_FILES = 10
-ANALYZE_AFTER_FILES = 1000
+MANY_FILES = 1000
 # A sync that has waited this long for its remote is stalled, and uses nothing that others need.
 STALLED_SECONDS = 0.5
 MAX_PUBLISHING = 3
@@ -172,6 +172,9 @@ class Sync:
                 if not repository.github_id or repository.docs or self._claim.state.documents:
                     raise
                 return self._finish_unchanged(commit)
+            if changes.count >= MANY_FILES:
+                # Their caches have grown, and publishing needs that memory.
+                self._sandbox.stop_idle(keep=0, after_seconds=0)
             trees = source.export_trees()
             with _publishing, database.write(seconds=self._settings.sync_timeout_seconds) as connection:
                 self._store_trees(connection, trees)
@@ -237,7 +240,7 @@ class Sync:
 
         def tidy(connection: Connection) -> None:
             connection.execute("VACUUM (SKIP_LOCKED, TRUNCATE false, INDEX_CLEANUP off) postings, page_names, passages")
-            if changed_files >= ANALYZE_AFTER_FILES:
+            if changed_files >= MANY_FILES:
                 connection.execute("ANALYZE (SKIP_LOCKED) documents (repository_id, folder), passages (repository_id)")
 
         if changed_files >= TIDY_AFTER_FILES:
