@@ -1,6 +1,7 @@
 """`dmr worker` and `dmr migrate`, the Procfile's commands. Every line that they print is JSON."""
 
 import logging
+import os
 import signal
 import sys
 import threading
@@ -17,6 +18,8 @@ from dmr.foundation.logs import configure_logs, log
 from dmr.foundation.settings import Settings, load_settings
 from dmr.foundation.threads import count_cores
 from dmr.sync.worker import CONNECTIONS, run_worker
+
+WORKER_NICENESS = 10
 
 
 @contextmanager
@@ -42,6 +45,8 @@ def migrate() -> None:
 @click.option("--watch", is_flag=True, help="Sync a local folder as soon as it changes.")
 def worker(watch: bool) -> None:
     """Sync and embed on a schedule, until stopped."""
+    # Where they share a machine, a caller who is waiting goes before a sync. The sandbox's children inherit this.
+    os.nice(WORKER_NICENESS)
     # The other half of the machine is left to the web processes.
     cores = max(count_cores() // 2, 1)
     with _logged_process() as settings, open_services(settings, connections=CONNECTIONS, cores=cores) as services:
