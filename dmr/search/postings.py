@@ -29,7 +29,7 @@ Mask = NDArray[np.bool_]
 
 _ENTRY_BYTES = 4
 # Among more documents than this, the postings of words such as "the" are most of what a search would read.
-MANY_DOCUMENTS = 1000
+MANY_DOCUMENTS = 10_000
 
 
 @dataclass(frozen=True)
