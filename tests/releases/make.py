@@ -23,6 +23,8 @@ FILES = {
     "docs/old.mdx": "---\ntype: Runbook\nstatus: deprecated\nsuperseded_by: keys.md\nstale_after: x\n---\n旧的",
     "docs/key.svg": '<svg xmlns="http://www.w3.org/2000/svg"/>',
     "docs/api.yaml": "openapi: 3.1.0\npaths: {/keys: {get: {summary: List keys}}}",
+    "docs/doors.rst": "Doors\n=====\n\n.. literalinclude:: ../src/door.py\n",
+    "src/door.py": "def unlock(): ...",
     "docs/latin.md": b"caf\xe9",
 }
 CALLS = [
@@ -33,8 +35,11 @@ CALLS = [
     ("get_doc", {"path": "acme/payroll/pay.md"}),
     ("search_documents", {"query": "rotate", "tag": "ops"}),
     ("list_docs", {}),
+    ("get_doc", {"path": "acme/docs/docs/doors.rst"}),
+    ("grep_docs", {"pattern": "def unlock"}),
+    ("list_changes", {"since": "2000-01-01"}),
 ]
-COMMANDS = ("user list", "group list", "repo grants acme/payroll", "workspace show")
+COMMANDS = ("user list", "group list", "repo grants acme/payroll", "workspace show", "rule list")
 
 
 def fill(site):
@@ -55,8 +60,10 @@ def fill(site):
         options = {"resource": site.settings.mcp_url, "redirect_uri": ORIGIN, "challenge": ""}
         opened = oauth_consents.open_consent(connection, site.user, client, **options)
         oauth_consents.store_secret(connection, opened, "refresh", "refresh secret")
-    for command in ("repo grant acme/payroll --group hr", f"user disable {gone.email}"):
+    changes = ("repo grant acme/payroll --group hr", "rule add acme/pay* --group hr", "workspace set feedback on")
+    for command in (*changes, f"user disable {gone.email}"):
         assert site.dmr(*command.split()).returncode == 0
+    site.call("report_page", path="acme/docs/docs/keys.md", kind="outdated", note="The keys have changed.")
     return {
         "token": site.token,
         "disabledToken": disabled_token,

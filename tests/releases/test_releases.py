@@ -52,6 +52,8 @@ def check_content(site, stored):
     for tool, arguments, answer in stored["calls"]:
         assert within(answer, site.call(tool, **arguments)) == answer
     assert list(site.problems()) == ["docs/latin.md"] and site.repository("acme/blocked").blocked
+    if "rule list" in stored["commands"]:
+        assert "The keys have changed." in site.dmr("report", "list").stdout
     site.services.embedder.load()
     mode, paths = site.ask("what do employees earn")
     assert (mode, paths[0]) == ("hybrid", "acme/payroll/pay.md")
