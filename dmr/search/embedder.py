@@ -61,6 +61,7 @@ class Embedder:
         self._settings = settings
         self._cores = cores
         self._model: LocalModel | HostedModel | None = None
+        self._loading = threading.Lock()
         self._loader: threading.Thread | None = None
         self._resting_until = 0.0
         # Known once something has been embedded.
@@ -72,13 +73,14 @@ class Embedder:
         from dmr.search.models.hosted import GoogleModel, OpenAiModel
         from dmr.search.models.local import LocalModel
 
-        if self._model is None:
-            if self._settings.llm_provider == "local":
+        # Two searches that arrive together would each load one.
+        with self._loading:
+            if self._model is None and self._settings.llm_provider == "local":
                 self._model = LocalModel(self._settings, self._cores)
-            else:
+            elif self._model is None:
                 # Anthropic has no embedding API, so that setting uses OpenAI's, as it does in Doccupine.
                 self._model = (GoogleModel if self._settings.llm_provider == "google" else OpenAiModel)(self._settings)
-        return self._model
+            return self._model
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         """Raises Unavailable."""

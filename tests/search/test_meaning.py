@@ -1,10 +1,12 @@
 """search_docs with the real model."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from dmr.search import nearest, sketches
+from dmr.search.embedder import Embedder
 from dmr.search.embedding import Embedding
 from dmr.search.models.local import find_model
 from tests.support.portal import signed_in
@@ -158,3 +160,10 @@ def test_a_passage_that_still_waits_for_its_vector_is_judged_by_its_keywords(sit
     assert site.sql(f"SELECT max(position) FROM passages JOIN {space} USING (hash)") == [(0,)]
     mode, paths = site.ask("how do I drain the radiator")
     assert (mode, paths[0]) == ("hybrid", "acme/docs/manual.md")
+
+
+def test_callers_that_arrive_together_share_one_model(site):
+    embedder = Embedder(site.settings)
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: embedder.load(), range(2))
+    assert first is second
