@@ -77,7 +77,7 @@ def compare_syncs(codes: Mapping[str, Path], corpus: Path, rounds: int, keep: Ex
                 postgres[side].append(postgres_peak.megabytes)
             if number == rounds - 1:
                 keep.push(stack.pop_all())
-    compare(f"first sync, median of {rounds}", medians(seconds), "s")
+    compare(f"first sync, median of {rounds}", medians(seconds), "s", "at most 1.3")
     compare("first sync: peak memory, all processes", medians(product), "MB")
     compare("first sync: peak memory, Postgres", medians(postgres), "MB")
     return sites
