@@ -1,0 +1,2 @@
+# bin/run serves this repository's docs/ and README as the manual.
+exclude: [/CHANGELOG.md]
