@@ -64,7 +64,7 @@ def test_every_form_of_an_old_tab_asks_before_it_acts_as_someone_else_or_leads_b
     add_person(site, "other@example.com", admin=True)
     portal.admin.sign_in("other@example.com")
     state = read_state(site)
-    assert [form.action for form in forms if form.send(portal.admin).status_code != 409] == []
+    assert {form.send(portal.admin).status_code for form in forms} == {409}
     assert read_state(site) == state
     portal.admin.post("/sign-out")
     for form in forms:
