@@ -267,10 +267,9 @@ class Deployment:
             finally:
                 process.terminate()
 
-    def make_token(self, email: str = "") -> str:
-        email = email or f"{time.time_ns()}@example.com"
-        # It is refused where a kept database has the user already.
-        self.attempt("user", "add", email)
+    def make_token(self) -> str:
+        email = f"{time.time_ns()}@example.com"
+        self.dmr("user", "add", email)
         return self.dmr("token", "create", email, "--name", "benchmark").strip()
 
     def connect(self) -> psycopg.Connection[Any]:

@@ -115,7 +115,6 @@ def main() -> None:
             compare_times(ray.client(), {name: large.client(token) for name, (_, token) in viewers.items()}, queries)
             report("web process: peak memory", resident_megabytes(web, "VmHWM"), "MB", "under 250")
         near = [*questions[::2], *sample_titles(arguments.aws, words=20)[::2]]
-        random.Random(1).shuffle(near)
         compare_with_exact(large, {name: viewer for name, (viewer, _) in viewers.items()}, near)
 
 

@@ -120,7 +120,7 @@ def main() -> None:
                 site.attempt("repo", "add", name, *source)
             site.dmr("sync")
             stack.enter_context(site.serving())
-            database = stack.enter_context(psycopg.connect(site.environment["DATABASE_URL"], autocommit=True))
+            database = stack.enter_context(site.connect())
             if label == "sites":
                 compare_lines(site.client(), database, scratch / "texts")
                 follow_links(site.client(), database)
