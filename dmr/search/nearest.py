@@ -59,7 +59,7 @@ class Reach:
     unfinished: list[tuple[range, Sketch]]
     sketches: list[Searched]
     # Beside each sketch, its repository's index in the layout.
-    places: NDArray[np.intp]
+    indexes: NDArray[np.intp]
 
     def count_unembedded(self, ordinal: int, passages: int) -> int:
         """How many of a document's passages have no vector yet."""
@@ -88,8 +88,8 @@ def find_reach(connection: Connection, layout: Layout, allowed: Mask | None, spa
         searched &= allowed
     if not searched.any():
         return None
-    places = layout.repository_ids.searchsorted(list(by_id))
-    firsts, ends = layout.first_ordinals[places], layout.end_ordinals[places]
+    indexes = layout.repository_ids.searchsorted(list(by_id))
+    firsts, ends = layout.first_ordinals[indexes], layout.end_ordinals[indexes]
     barred = ~searched
     barred_ordinals = barred.nonzero()[0]
     has_barred = barred_ordinals.searchsorted(firsts) < barred_ordinals.searchsorted(ends)
@@ -100,18 +100,18 @@ def find_reach(connection: Connection, layout: Layout, allowed: Mask | None, spa
     ]
     ids = {each for each, _, is_unfinished in ready if is_unfinished}
     unfinished = [(range(firsts[at], ends[at]), by_id[each]) for at, each in enumerate(by_id) if each in ids]
-    return Reach(searched, unfinished, sketches, places)
+    return Reach(searched, unfinished, sketches, indexes)
 
 
 def find_nearest(connection: Connection, layout: Layout, reach: Reach, question: Vectors) -> Nearest:
     count = COMPARED_PASSAGES + sum(sketch.places.shape[1] for sketch, _ in reach.sketches) // PASSAGES_FOR_ONE_MORE
     owners, numbers, positions = shortlist(reach.sketches, question.values[0], count)
-    places = reach.places[owners]
-    ordinals = layout.first_ordinals[places] + numbers
+    indexes = reach.indexes[owners]
+    ordinals = layout.first_ordinals[indexes] + numbers
     packed = fetch_value(
         connection,
         in_space(question.space, _COMPARE),
-        ids=array_literal(layout.repository_ids[places].tolist()),
+        ids=array_literal(layout.repository_ids[indexes].tolist()),
         numbers=array_literal(numbers.tolist()),
         positions=array_literal(positions.tolist()),
         vector=vector_literal(question.values[0]),

@@ -23,12 +23,13 @@ from dmr.search.spaces import in_space
 
 # The first pass counts differing bits, in this share of the dimensions: those that matter most to the question.
 COUNTED_SHARE = 0.6
-# The count is kept in one byte, whose highest value marks a passage that is not allowed.
-_NOT_ALLOWED = 255
 # It leaves this many passages and this share of all, whose bits the second pass weighs by the question's own numbers.
 WEIGHED_PASSAGES = 600
 WEIGHED_SHARE = 0.004
+# A process drops its copy of a sketch that no search has used for this long.
 UNUSED_SECONDS = 3600
+# The first pass keeps each count in one byte, whose highest value marks a passage that is not allowed.
+_NOT_ALLOWED = 255
 
 # bit_send begins with four bytes of length.
 _MAKE = """
