@@ -191,7 +191,8 @@ class Sync:
         last = self._claim.state.commit
         has_same_settings = last and self._fingerprint(last) == self._claim.state.fingerprint
         paths = source.list_edited(last) if last and has_same_settings else None
-        if not paths or len(paths) > MAX_REWORDED_FILES:
+        # A name that is not UTF-8 cannot even be looked up.
+        if not paths or len(paths) > MAX_REWORDED_FILES or not all(map(str.isprintable, paths)):
             return None
         with closing(Changes()) as changes:
             rewording = Rewording(self._database, self._repository, paths, self._budget, changes)
@@ -203,6 +204,7 @@ class Sync:
                 rewording.publish(connection)
                 self._record_success(connection, commit, None)
         self._date_pages(source, files, is_first=False)
+        self._tidy(len(paths))
         return Outcome(changed=len(paths))
 
     def _date_pages(self, source: Source, files: SourceFiles, *, is_first: bool) -> None:

@@ -11,6 +11,8 @@ FILES = {
     "docs/b.mdx": "# Other B\n\nOld words.",
     "docs/c.md": "# C",
     "docs/_part.md": "Shared words.",
+    # Its name is not UTF-8.
+    "docs/caf\udce9.md": "Skipped.",
 }
 STORED = (
     "SELECT path, route, title, source, converted, links::text, passages, date_source FROM documents {} ORDER BY 1",
@@ -35,6 +37,7 @@ STORED = (
         ({"docs/c.md": "# C\n\nMore.", "docs/z.md": "# Z"}, False),
         ({"docs/_part.md": "New shared words."}, False),
         ({"README.md": "How we play."}, False),
+        ({"docs/caf\udce9.md": "Still skipped."}, False),
     ],
 )
 def test_an_edit_stores_what_a_first_sync_would(site, git_server, monkeypatch, edits, is_short):
