@@ -9,7 +9,7 @@ import posixpath
 from typing import Any
 
 from dmr.db.pool import Database
-from dmr.db.queries import Connection, copy_rows, execute, fetch_all, fetch_rows
+from dmr.db.queries import Connection, copy_rows, execute, fetch_all, fetch_rows, fetch_value
 from dmr.foundation.errors import InvalidArgument
 from dmr.foundation.sandbox import Sandbox
 from dmr.pages.file_names import is_page_name
@@ -33,6 +33,7 @@ _OUTLINE = """
     FROM documents
     WHERE repository_id = %(id)s AND path = ANY(%(paths)s)
 """
+_OTHER_BYTES = "SELECT coalesce(sum(bytes), 0) FROM files WHERE repository_id = %(id)s AND path <> ALL(%(paths)s)"
 
 
 class Rewording:
@@ -47,6 +48,7 @@ class Rewording:
         with database.read() as connection:
             self._stored = load_stored(connection, repository.id, paths)
             rows = fetch_all(connection, dict, _OUTLINE, id=repository.id, paths=paths)
+            self._other_bytes: int = fetch_value(connection, _OTHER_BYTES, id=repository.id, paths=paths)
         self._before: dict[str, dict[str, Any]] = {row["path"]: row for row in rows}
         self._added_passages = 0
 
@@ -65,6 +67,7 @@ class Rewording:
             edited = [FileToCompile(path, files.hash(path), files.read(path), had_pages=True) for path in self._paths]
         except InvalidArgument:
             return None
+        self._budget.check_bytes(self._other_bytes + sum(len(file.content) for file in edited))
         for file, record in Compiler(sandbox, stored.docs_folder, stored.layout.sites, files).compile_each(edited):
             before = self._before[file.path]
             if [_outline(page.columns) for page in record.pages] != [_outline(before)]:

@@ -94,6 +94,8 @@ def test_polling_costs_one_ref_look_up(site, git_server, remote):
     [
         ("DMR_MAX_REPOSITORY_FILES", 3, {"docs/c.md": "c"}, {"docs/d.md": "d"}),
         ("DMR_MAX_REPOSITORY_MEGABYTES", 1, {"docs/c.md": "c " * 495_000}, {"docs/d.md": "d " * 5000}),
+        # This commit only rewords a page.
+        ("DMR_MAX_REPOSITORY_MEGABYTES", 1, {"docs/c.md": "c " * 495_000}, {"docs/c.md": "c " * 499_999}),
     ],
 )
 def test_a_limit_is_named_and_keeps_the_last_good_content(site, remote, setting, limit, within, beyond):
