@@ -11,6 +11,9 @@ CODE = "a\n# tag::b[]\nb\n# tag::c[]\nc\n# end::c[]\n# end::b[]\n"
     ("source", "expected"),
     [
         ("= A\n:v: 2\n\n[#b]\n== B {v}\n\n{v} \\{v} {none} `+{v}+`", "# A\n\n## B 2 {#b}\n\n2 {v} {none} `{v}`"),
+        ("Tool\n====\n\n[[b]]\nUsage\n----\nText.\n\nMore\n~~~~", "# Tool\n\n## Usage {#b}\n\nText.\n\n### More"),
+        ("Run this:\n----\na\n----\n\n[ruby]\n------\nb\n------", "Run this:\n\n```\na\n```\n\n```ruby\nb\n```"),
+        ("====\nA\n\nText\n====\n\nNext\n----", "A\n\nText\n\n## Next"),
         ("*a* _b_ `c` d*e*f **g**h a_b_c <x>", "**a** *b* `c` d\\*e\\*f **g**h a_b_c \\<x>"),
         ("https://a.example[A^] and https://b.example.", "[A](https://a.example) and <https://b.example>."),
         ("* a\n** b\n* c\n+\n----\nd\n----\n\n//\n. e\n. f", "- a\n\n  - b\n\n- c\n\n  ```\n  d\n  ```\n\n1. e\n2. f"),

@@ -1,4 +1,4 @@
-"""Includes and conditionals, which AsciiDoc works out before it reads any block."""
+"""What must be worked out before any block is read: includes, conditionals and underlined titles."""
 
 import operator
 import re
@@ -11,6 +11,11 @@ from dmr.pages.parsing import normalise_text
 
 _DIRECTIVE = re.compile(r"(\\?)(include|ifdef|ifndef|ifeval|endif)::([^\[\s][^\[]*+|)\[(.*)\]")
 _VERBATIM_DELIMITER = re.compile(r"-{4,}|\.{4,}|\+{4,}|/{4,}|```")
+_OTHER_DELIMITER = re.compile(r"([=*_])\1{3,}+|--|[|,:!]={3,}+")
+# By level, from the document's title down.
+_UNDERLINES = "=-~^+"
+# What may stand above a block: its options, its own title, an attribute entry or a comment.
+_ABOVE_BLOCK = re.compile(r"\[.*\]|\..*|:\S++:.*|//.*|")
 _TAG = re.compile(r"\b(tag|end)::(\S+?)\[\](?= |$)")
 _COMPARISON = re.compile(r"([^=!<>]*+)(==|!=|<=|>=|<|>)(.*)")
 _OPERATORS = {
@@ -36,7 +41,9 @@ class _Preprocessor:
         self._context = context
         # Its own, because the blocks are read afterwards and must see each value as it was at their place.
         self._attributes = context.start_attributes()
+        # Of the open block whose text is taken as it is, and of the outermost open block of another kind.
         self._delimiter = ""
+        self._other_delimiter = ""
         # How many conditionals are open, and how many were open outside the outermost that is false.
         self._open = 0
         self._skipping_from: int | None = None
@@ -59,6 +66,11 @@ class _Preprocessor:
     def _emit(self, line: Line) -> None:
         if self._delimiter:
             self._delimiter = "" if line.text == self._delimiter else self._delimiter
+        elif self._is_underline(line.text):
+            title = self.output.pop()
+            line = title._replace(text=f"{'=' * (_UNDERLINES.index(line.text[0]) + 1)} {title.text}")
+        elif _OTHER_DELIMITER.fullmatch(line.text):
+            self._other_delimiter = "" if line.text == self._other_delimiter else self._other_delimiter or line.text
         elif delimiter := _VERBATIM_DELIMITER.fullmatch(line.text) or re.match("```", line.text):
             self._delimiter = delimiter[0]
         elif self.output and self.output[-1].text.endswith(" \\") and ATTRIBUTE_ENTRY.fullmatch(self.output[-1].text):
@@ -68,6 +80,14 @@ class _Preprocessor:
         elif entry := ATTRIBUTE_ENTRY.fullmatch(line.text):
             set_attribute(entry, self._attributes)
         self.output.append(line)
+
+    def _is_underline(self, text: str) -> bool:
+        """It looks like a delimiter, but the line above it begins a block and is as long, give or take a character."""
+        if self._other_delimiter or not self.output or not text or text[0] not in _UNDERLINES or text.strip(text[0]):
+            return False
+        title, above = self.output[-1].text, self.output[-2].text if len(self.output) > 1 else ""
+        is_title = any(map(str.isalnum, title)) and not _ABOVE_BLOCK.fullmatch(title) and title[0] not in "=#"
+        return abs(len(title) - len(text)) < 2 and is_title and bool(_ABOVE_BLOCK.fullmatch(above))
 
     def _take_conditional(self, line: Line, kind: str, names: str, content: str, *, above: list[str]) -> None:
         if kind == "endif":
