@@ -8,6 +8,7 @@ from dmr.pages.links import is_external, normalise_address
 from dmr.pages.site import Site
 from dmr.sites.config_files import as_items, as_text
 from dmr.sites.generator import PageFacts
+from dmr.sites.permalinks import find_permalink
 from dmr.sites.variants import Variant
 
 MAX_ALIASES = 100
@@ -28,6 +29,8 @@ def list_addresses(site: Site, path: str, page: PageFacts, variant: Variant) -> 
     if slug := page.text("slug"):
         above = posixpath.dirname(unnumbered) if not is_docusaurus else strip_numbers(folder)
         inside.insert(0, slug if slug.startswith("/") else f"{above}/{slug}")
+    if "permalinks" in site.options and (permalink := find_permalink(site.options["permalinks"], stem, page)):
+        inside.insert(0, permalink)
     # Jekyll serves the collection _docs as /docs.
     inside.append(own.removeprefix("_"))
     bases = site.bases

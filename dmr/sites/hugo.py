@@ -13,6 +13,7 @@ from dmr.pages.site import Site, join_folder
 from dmr.sites.config_files import as_mapping, as_text, load_mapping
 from dmr.sites.folder_order import order_by_folder
 from dmr.sites.generator import Entry, Generator, Pages, any_holds, list_subfolders
+from dmr.sites.permalinks import read_permalinks
 
 _FORMATS = ("toml", "yaml", "yml", "json")
 
@@ -24,9 +25,11 @@ def read_sites(config: str, pages: Sequence[str], files: Files) -> list[Site]:
     if posixpath.basename(config).startswith("config") and not any_holds(pages, join_folder(home, "content")):
         return []
     values = _lower_keys(load_mapping(files, config))
+    # In config/_default, a setting may have a file of its own.
+    for key in ("languages", "permalinks"):
+        if home != folder and (separate := files.find([f"{folder}/{key}.{each}" for each in _FORMATS])):
+            values[key] = load_mapping(files, separate)
     languages = as_mapping(values.get("languages"))
-    if home != folder and (separate := files.find([f"{folder}/languages.{each}" for each in _FORMATS])):
-        languages = load_mapping(files, separate)
     default = as_text(values.get("defaultcontentlanguage"), "en")
     root = join_folder(home, as_text(values.get("contentdir"), "content"))
     site = Site(
@@ -38,7 +41,7 @@ def read_sites(config: str, pages: Sequence[str], files: Files) -> list[Site]:
         serves_folders=values.get("uglyurls") is not True,
         asset_folders=[join_folder(home, name) for name in ("static", "assets")],
         languages=[default, *(code for code in languages if code != default)] if languages else [],
-        options={"languages_in_addresses": bool(languages)},
+        options={"languages_in_addresses": bool(languages), "permalinks": read_permalinks(values.get("permalinks"))},
     )
     folders = {code: as_text(_lower_keys(as_mapping(each)).get("contentdir")) for code, each in languages.items()}
     roots = {code: join_folder(home, each) for code, each in folders.items() if each}

@@ -20,6 +20,20 @@ HUGO = {
     "content/s.md": "---\nslug: other\n---\n",
     "static/img/a.png": "",
 }
+PERMALINKS = {
+    "hugo.toml": """
+        [permalinks]
+        blog = "/:section/:year/:month/:day/:slug/"
+        news = "/:yearday/"
+        page.guides = "/learn/:sections[1:]/:slugOrFilename"
+        section.guides = "/learn/:sections[1:]"
+    """,
+    "content/blog/a.md": "---\ntitle: 'Locks 1.2: What Is New?'\ndate: 2024-03-09T10:00:00Z\n---\n",
+    "content/blog/undated.md": "",
+    "content/guides/_index.md": "",
+    "content/guides/doors/open/index.md": "",
+    "content/news/a.md": "",
+}
 DOCUSAURUS = {
     "docusaurus.config.js": (
         "export default {url: 'https://a.example', presets: [['classic', {docs: {routeBasePath: 'd'}}]]}"
@@ -58,6 +72,11 @@ BUNDLES = {
         (HUGO, "content/x/a.fr.md", '[a]({{< ref "Contains.md" >}})', "content/functions/Contains.fr.md"),
         (HUGO, "content/x/a.md", '[a]({{% relref "/cont" %}})', "content/cont/_index.md"),
         (HUGO, "content/x/a.md", "![a](/img/a.png?width=5)", "static/img/a.png"),
+        (PERMALINKS, "content/a.md", "[a](/blog/2024/03/09/locks-1.2-what-is-new/)", "content/blog/a.md"),
+        (PERMALINKS, "content/a.md", "[a](/learn/)", "content/guides/_index.md"),
+        (PERMALINKS, "content/a.md", "[a](/learn/doors/open/)", "content/guides/doors/open/index.md"),
+        (PERMALINKS, "content/guides/doors/shut.md", "[a](../../)", "content/guides/_index.md"),
+        (PERMALINKS, "content/a.md", "[a](/news/a/)", "content/news/a.md"),
         (DOCUSAURUS, "docs/x/a.md", "[a](/d/intro)", "docs/01-intro.md"),
         (DOCUSAURUS, "docs/x/a.md", "[a](./named)", "docs/x/b.md"),
         (DOCUSAURUS, "docs/x/a.md", "[a](https://a.example/d/top)", "docs/x/c.md"),
