@@ -85,6 +85,8 @@ def test_mdx(text, expected):
         ("import logo from './a.png';\n\n<img src={logo} />", "./a.png"),
         ("<img alt=\"a\" src={useBaseUrl('/img/a.png')} />", "/img/a.png"),
         ('{{< figure src="a.png" caption="A" >}}', "a.png"),
+        ("<figure markdown>\n![a](a.png)\n</figure>", "a.png"),
+        ("{% img center /a.png %}", "/a.png"),
         ('[a]({{< relref "b c.md#d" >}})', "ref:b%20c.md#d"),
         ("[a]({% link b.md %})", "ref:b.md"),
         ("[a]({{ site.baseurl }}/b/)", "/b/"),

@@ -146,7 +146,8 @@ def describe_inline(tag: Tag) -> Box:
     """For a tag inside a line of text."""
     name, link = tag.name, tag.first("href", "to", "url", "link")
     if name in _IMAGES:
-        source = tag.first("src", "img") or next(iter(tag.words), "")
+        # A bare word may also be an option, as in <figure markdown>.
+        source = tag.first("src", "img") or next((word for word in tag.words if "." in word or "/" in word), "")
         caption = " ".join(_list_details(tag, ""))
         image = f'<img src="{html.escape(source)}" alt="{html.escape(tag.first("alt"))}">' if source else ""
         return Box(f"{image} {_write_words(caption)}".strip())
