@@ -88,6 +88,8 @@ def test_mdx(text, expected):
         ("<figure markdown>\n![a](a.png)\n</figure>", "a.png"),
         ("{% img center /a.png %}", "/a.png"),
         ('[a]({{< relref "b c.md#d" >}})', "ref:b%20c.md#d"),
+        ('[a]( {{< ref "b.md" >}} )', "ref:b.md"),
+        ('[a]\n\n[a]:{{< ref "b.md" >}}', "ref:b.md"),
         ("[a]({% link b.md %})", "ref:b.md"),
         ("[a]({{ site.baseurl }}/b/)", "/b/"),
         ("[a]({{ '/b/' | relative_url }})", "/b/"),

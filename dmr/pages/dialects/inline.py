@@ -173,7 +173,8 @@ class InlineRewriter:
         if tag.syntax == "jsx" and (tag.name[0].islower() or (tag.name.isupper() and not self._mdx)):
             return self._write_html(tag, found)
         if target := find_reference(tag):
-            return target if found.string.endswith(("(", '"', "]: "), 0, found.start()) else f"[]({target})"
+            is_in_link = found.string.endswith(("(", "]( ", '"', "]:", "]: "), 0, found.start())
+            return target if is_in_link else f"[]({target})"
         if tag.closes:
             return self._ends.pop(tag.key, "")
         if tag.syntax == "liquid" and tag.name in STATEMENTS:
