@@ -114,6 +114,9 @@ CODE = 'a\n\n\n\t{{< tab "x" >}} {% if b %} <T> [[c]]\n:::\n  {{< /notice >}}'
         f"```\n{CODE}\n```",
         f"{{{{< notice tip >}}}}\n~~~ go\n{CODE}\n~~~\n{{{{< /notice >}}}}",
         f"{{{{< highlight go >}}}}\n{CODE}\n{{{{< /highlight >}}}}",
+        f"{{{{< code >}}}}\n{CODE}\n{{{{< /code >}}}}",
+        f"{{{{< code >}}}}\n\n```\n{CODE}\n```\n{{{{< /code >}}}}",
+        f"{{% code %}}\n```\n{CODE}\n```\n{{% endcode %}}",
         "!!! note\n\n    ```\n" + "".join(f"    {line}\n" if line else "\n" for line in CODE.split("\n")) + "    ```",
     ],
 )

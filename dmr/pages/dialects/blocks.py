@@ -268,7 +268,7 @@ class _Rewriter:
         if not self._is_block(tag, rest):
             return None
         is_paired = self._inline.is_closed(tag) and not tag.is_empty
-        if is_paired and tag.name in CODE_TAGS and (after := self._take_code(tag, rest, margin)) is not None:
+        if is_paired and self._holds_code(tag) and (after := self._take_code(tag, rest, margin)) is not None:
             return after
         self._open(components.describe_block(tag), tag.key, indent, margin)
         if not is_paired:
@@ -289,6 +289,13 @@ class _Rewriter:
             return not rest.strip() and bool(tag.attributes or tag.syntax == "jsx")
         # One that closes in the middle of its line is part of a sentence.
         return f"</{tag.name}>" not in rest or rest.rstrip().endswith(">")
+
+    def _holds_code(self, tag: Tag) -> bool:
+        if tag.name != "code":
+            return tag.name in CODE_TAGS
+        # GitBook's, and that of some Hugo themes, only puts a title on the fence inside it.
+        following = self._lines[self._position + 1 : self._position + 3]
+        return tag.syntax == "hugo" and not any(line.lstrip().startswith(("```", "~~~")) for line in following)
 
     def _take_code(self, tag: Tag, rest: str, margin: int) -> str | None:
         """Emit a shortcode's content as a fence. Returns what follows its closing tag, or None if it has none."""

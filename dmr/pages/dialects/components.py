@@ -19,6 +19,7 @@ TONES = {
 # Those whose content is code, with the language that they imply.
 CODE_TAGS = {
     "highlight": "",
+    "code": "",
     "code-toggle": "toml",
     "mermaid": "mermaid",
     "goat": "",
