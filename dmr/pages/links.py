@@ -13,6 +13,8 @@ _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:|//")
 # Formats and shortcodes write these. `ref:install` names a page, and `label:install` and DocFX's `xref:` a place in the
 # site. `object:flask.Flask` names a definition, which is often another project's, so finding none is no fault.
 NAMING_SCHEMES = ("ref:", "label:", "xref:", "object:")
+# What `door.*` may mean, in the order that Sphinx prefers for HTML.
+_SPHINX_IMAGE_ENDINGS = ("svg", "png", "gif", "jpg", "jpeg")
 
 
 class Target(NamedTuple):
@@ -62,6 +64,8 @@ def list_image_paths(target: str, path: str, site: Site) -> list[str]:
     if is_external(target) and site.url.startswith("http"):
         target = f"/{target.removeprefix(site.url.rstrip('/'))}" if target.startswith(site.url) else target
     target = target.removeprefix("pathname://")
+    if target.endswith(".*"):
+        return [each for ending in _SPHINX_IMAGE_ENDINGS for each in list_image_paths(target[:-1] + ending, path, site)]
     if target.startswith(("@site/", "~/", "@/")):
         return [each for each in [join_path(f"/{target.partition('/')[2]}", path, site.home)] if each]
     if target.startswith("/"):

@@ -107,6 +107,12 @@ def test_roles_lead_to_pages_labels_and_definitions():
     assert read_section(built.pages["b.rst"], "Door.open").startswith("### `Door.open`")
 
 
+def test_an_image_with_a_star_for_its_extension_is_the_one_that_suits_a_browser():
+    images = dict.fromkeys(("a.pdf", "a.png", "a.svg", "b.jpg"), "")
+    built = Built({**CONF, **images, "a.rst": ".. image:: /a.*\n\n.. figure:: b.*\n\n.. image:: c.*"})
+    assert built.targets("a.rst") == ["a.svg", "b.jpg", None]
+
+
 def test_toctrees_give_the_order():
     index = ".. toctree::\n   :caption: Guide\n   :glob:\n\n   z\n   parts/*\n\n.. toctree::\n   :hidden:\n\n   A <a>"
     pages = {"index.rst": index, "z.rst": ".. toctree::\n\n   m\n   index", "m.md": "", "a.rst": "", "parts/p.rst": ""}
