@@ -5,14 +5,21 @@ import textwrap
 from dataclasses import dataclass, field
 
 from dmr.formats import writing
-from dmr.formats.asciidoc.context import ATTRIBUTE_ENTRY, Context, read_list, read_number, set_attribute, substitute
+from dmr.formats.asciidoc.context import (
+    ATTRIBUTE_ENTRY,
+    DELIMITER,
+    Context,
+    read_list,
+    read_number,
+    set_attribute,
+    substitute,
+)
 from dmr.formats.asciidoc.inline import write_image, write_inline
 from dmr.formats.asciidoc.tables import Cell, read_rows
 from dmr.formats.writing import Block, Line, join_blocks, make_anchor, make_block
 from dmr.pages.code import write_fence, write_span
 
 _ADMONITIONS = ("NOTE", "TIP", "IMPORTANT", "WARNING", "CAUTION")
-_DELIMITER = re.compile(r"([-.=*_+/])\1{3,}+|--|[|,:!]={3,}+|```[\w,+#-]*+")
 _HEADING = re.compile(r"(={1,6}+|#{1,6}+)[ \t\xa0]++(\S.*)")
 _ATTRIBUTES = re.compile(r"\[(?:\[([A-Za-z_][\w:.-]*+)(?:, *+(.*))?\]|([\w.#%{,\"'].*|))\]")
 _TITLE = re.compile(r"\.(\.?[^\s.].*)")
@@ -89,7 +96,7 @@ class BlockReader:
                 # A second line that only adds an id or a role leaves the style alone.
                 is_addition = metadata.style and options.get("1", "").startswith(("#", ".", "%"))
                 metadata.options |= options | ({"1": metadata.options["1"] + options["1"]} if is_addition else {})
-            elif (title := _TITLE.fullmatch(text)) and not _DELIMITER.fullmatch(text):
+            elif (title := _TITLE.fullmatch(text)) and not DELIMITER.fullmatch(text):
                 metadata.title = title[1]
             elif text and not _is_comment(text):
                 break
@@ -119,7 +126,7 @@ class BlockReader:
         return join_blocks([written_heading, writing.write_paragraph("\n".join(below))])
 
     def _read_content(self, line: Line, metadata: _Metadata) -> Block:
-        if _DELIMITER.fullmatch(line.text):
+        if DELIMITER.fullmatch(line.text):
             closer = line.text[:3] if line.text[0] == "`" else line.text
             start = self._position + 1
             end = next(
@@ -148,13 +155,13 @@ class BlockReader:
     def _read_paragraph_lines(self, *, is_code: bool = False) -> Block:
         start = self._position
         while (text := self._peek()) and not (self._markers and (text == "+" or _ITEM.fullmatch(text))):
-            if _DELIMITER.fullmatch(text) or (not is_code and _ATTRIBUTES.fullmatch(text)):
+            if DELIMITER.fullmatch(text) or (not is_code and _ATTRIBUTES.fullmatch(text)):
                 break
             self._position += 1
         return [line for line in self._lines[start : self._position] if is_code or not _is_comment(line.text)]
 
     def _starts_block(self) -> bool:
-        return any(pattern.fullmatch(self._peek()) for pattern in (_DELIMITER, _ATTRIBUTES, _ITEM, _HEADING, _MACRO))
+        return any(pattern.fullmatch(self._peek()) for pattern in (DELIMITER, _ATTRIBUTES, _ITEM, _HEADING, _MACRO))
 
     def _read_list(self, marker: str, metadata: _Metadata) -> Block:
         self._markers.append(marker)
@@ -183,7 +190,7 @@ class BlockReader:
         ahead = 0
         while self._position + ahead < len(self._lines) - 1 and not self._peek(ahead):
             ahead += 1
-        item = None if _DELIMITER.fullmatch(self._peek(ahead)) else _ITEM.fullmatch(self._peek(ahead))
+        item = None if DELIMITER.fullmatch(self._peek(ahead)) else _ITEM.fullmatch(self._peek(ahead))
         self._position += ahead if item else 0
         return item
 

@@ -12,6 +12,7 @@ from dmr.sites.antora import find_resource, name_page
 
 MAX_ATTRIBUTE_CHARACTERS = 10_000
 ATTRIBUTE_ENTRY = re.compile(r":(!?)(\w[\w -]*+)(!?):(?:[ \t]++(.*))?")
+DELIMITER = re.compile(r"([-.=*_+/])\1{3,}+|--|[|,:!]={3,}+|```[\w,+#-]*+")
 _REFERENCE = re.compile(r"(\\?)\{(\w[\w-]*+)\}")
 _LISTED_VALUE = re.compile(r"""\s*+(?:([\w-]++)\s*+=\s*+)?(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|([^,]*+))\s*+(?:,|$)""")
 # Stands for a section's title until the whole page is read. No page holds NUL.

@@ -3,7 +3,15 @@
 import operator
 import re
 
-from dmr.formats.asciidoc.context import ATTRIBUTE_ENTRY, Context, read_list, read_number, set_attribute, substitute
+from dmr.formats.asciidoc.context import (
+    ATTRIBUTE_ENTRY,
+    DELIMITER,
+    Context,
+    read_list,
+    read_number,
+    set_attribute,
+    substitute,
+)
 from dmr.formats.writing import Block, Line
 from dmr.foundation.errors import InvalidArgument
 from dmr.pages import excerpts
@@ -11,7 +19,6 @@ from dmr.pages.parsing import normalise_text
 
 _DIRECTIVE = re.compile(r"(\\?)(include|ifdef|ifndef|ifeval|endif)::([^\[\s][^\[]*+|)\[(.*)\]")
 _VERBATIM_DELIMITER = re.compile(r"-{4,}|\.{4,}|\+{4,}|/{4,}|```")
-_OTHER_DELIMITER = re.compile(r"([=*_])\1{3,}+|--|[|,:!]={3,}+")
 # By level, from the document's title down.
 _UNDERLINES = "=-~^+"
 # What may stand above a block: its options, its own title, an attribute entry or a comment.
@@ -69,10 +76,10 @@ class _Preprocessor:
         elif self._is_underline(line.text):
             title = self.output.pop()
             line = title._replace(text=f"{'=' * (_UNDERLINES.index(line.text[0]) + 1)} {title.text}")
-        elif _OTHER_DELIMITER.fullmatch(line.text):
-            self._other_delimiter = "" if line.text == self._other_delimiter else self._other_delimiter or line.text
         elif delimiter := _VERBATIM_DELIMITER.fullmatch(line.text) or re.match("```", line.text):
             self._delimiter = delimiter[0]
+        elif DELIMITER.fullmatch(line.text):
+            self._other_delimiter = "" if line.text == self._other_delimiter else self._other_delimiter or line.text
         elif self.output and self.output[-1].text.endswith(" \\") and ATTRIBUTE_ENTRY.fullmatch(self.output[-1].text):
             previous = self.output.pop()
             self._emit(previous._replace(text=previous.text[:-1][:10_000] + line.text.lstrip()))
