@@ -34,6 +34,11 @@ PERMALINKS = {
     "content/guides/doors/open/index.md": "",
     "content/news/a.md": "",
 }
+SPLIT_CONFIG = {
+    "config/_default/hugo.toml": "",
+    "config/_default/permalinks.toml": 'blog = "/posts/:filename"',
+    "content/blog/b.md": "",
+}
 DOCUSAURUS = {
     "docusaurus.config.js": (
         "export default {url: 'https://a.example', presets: [['classic', {docs: {routeBasePath: 'd'}}]]}"
@@ -77,6 +82,7 @@ BUNDLES = {
         (PERMALINKS, "content/a.md", "[a](/learn/doors/open/)", "content/guides/doors/open/index.md"),
         (PERMALINKS, "content/guides/doors/shut.md", "[a](../../)", "content/guides/_index.md"),
         (PERMALINKS, "content/a.md", "[a](/news/a/)", "content/news/a.md"),
+        (SPLIT_CONFIG, "content/a.md", "[a](/posts/b/)", "content/blog/b.md"),
         (DOCUSAURUS, "docs/x/a.md", "[a](/d/intro)", "docs/01-intro.md"),
         (DOCUSAURUS, "docs/x/a.md", "[a](./named)", "docs/x/b.md"),
         (DOCUSAURUS, "docs/x/a.md", "[a](https://a.example/d/top)", "docs/x/c.md"),
